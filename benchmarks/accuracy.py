@@ -13,9 +13,9 @@ import pandas as pd
 from benchmarks.figure import DATA, Figure
 from benchmarks.hiding import KEY, is_daily, load, load_california, retired_after, winters
 from service.engine.network import fill_network
-from service.engine.settings import Settings
-from service.schema.estimate import Flag
-from service.schema.tables import join_estimates
+from service.model.settings import Settings
+from service.record.estimate import Flag
+from service.record.tables import join_estimates
 
 UNSCORED_READINGS, LEAST_SCORED_DAYS = 30, 100
 SEEDS = range(5)

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figure import DATA, Figure
-from service.comparators.lineup import Lineup
-from service.comparators.live import Comparison
-from service.engine.settings import Settings
-from service.schema.tables import split_stations
+from service.compare.lineup import Lineup
+from service.compare.live import Comparison
+from service.model.settings import Settings
+from service.record.tables import split_stations
 from simulators.synthetic import network
 
 PANFILL = Path(sys.executable).with_name("panfill")

@@ -14,14 +14,14 @@ import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.figure import Figure
-from service.dashboard.board import Board
-from service.dashboard.report import write_report
-from service.dashboard.series import Days
-from service.dashboard.server import dashboard_app
 from service.engine.network import fill_network
-from service.engine.settings import Settings
 from service.engine.station import Station
-from service.metrics.server import listening, metrics_app
+from service.model.settings import Settings
+from service.web.board import Board
+from service.web.metrics.server import listening, metrics_app
+from service.web.report import write_report
+from service.web.series import Days
+from service.web.server import dashboard_app
 from simulators.synthetic import network
 
 Stations = dict[str, tuple[Station, Days]]

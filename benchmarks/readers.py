@@ -16,7 +16,7 @@ from service.engine.network import fill_network
 from service.files.options import ReadOptions
 from service.files.read import read_records
 from service.files.write import readable, write_estimates
-from service.schema.tables import join_estimates
+from service.record.tables import join_estimates
 from simulators.synthetic import network
 
 XLSX_ROWS = 20_000  # writing the workbook takes longer than all the rest

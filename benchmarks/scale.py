@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.figure import Figure
 from benchmarks.stream import drain_us, seconds
 from service.engine.network import fill_network
-from service.engine.settings import Settings
+from service.model.settings import Settings
 from service.stream import clients, topics
 from service.stream.delivery import deliver
 from service.stream.follow import PROGRESS_KEY

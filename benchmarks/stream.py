@@ -15,7 +15,7 @@ import pandas as pd
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
 from benchmarks.figure import Figure
-from service.schema.messages import encode_readings
+from service.record.messages import encode_readings
 from service.stream import clients
 from simulators.faults import inject
 from simulators.synthetic import network

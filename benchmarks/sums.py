@@ -24,9 +24,9 @@ from benchmarks.hiding import (
     winters,
 )
 from service.engine.network import fill_network
-from service.schema.estimate import Source
-from service.schema.tables import join_estimates
-from service.sums.periods import period_sums
+from service.network.periods import period_sums
+from service.record.estimate import Source
+from service.record.tables import join_estimates
 
 ROUNDING_MM = 0.002
 

@@ -6,12 +6,12 @@ from datetime import date
 from pathlib import Path
 
 from evolving.selection import stepwise
+from service.compare.study.design import Design, Protocol
+from service.compare.study.protocols import splits
+from service.compare.study.sample import daily_samples
+from service.compare.study.study import run_study
 from service.files.options import ReadOptions
 from service.files.read import read_records
-from service.study.design import Design, Protocol
-from service.study.protocols import splits
-from service.study.sample import daily_samples
-from service.study.study import run_study
 
 DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SIX = ("tmean_c", "rh_pct", "wind_ms", "tmax_c", "tmin_c", "solar_mj_m2")

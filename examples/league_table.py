@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from service.comparators.features import FEATURES
-from service.comparators.registry import MODELS
+from service.compare.features import FEATURES
+from service.compare.registry import MODELS
+from service.compare.study.design import Design, Protocol
+from service.compare.study.sample import daily_samples
+from service.compare.study.study import run_study
+from service.compare.study.tables import league_table, remarks
 from service.files.options import ReadOptions
 from service.files.read import read_records
-from service.study.design import Design, Protocol
-from service.study.sample import daily_samples
-from service.study.study import run_study
-from service.study.tables import league_table, remarks
 
 DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RIVER = ("river:linear_model.LinearRegression", "river:rules.AMRules")

@@ -4,10 +4,10 @@ import argparse
 import os
 from pathlib import Path
 
+from service.compare.study.design import Design
+from service.compare.study.sample import monthly_samples
+from service.compare.study.study import run_study
 from service.files.read import read_records
-from service.study.design import Design
-from service.study.sample import monthly_samples
-from service.study.study import run_study
 
 DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MODELS = ("denfis", "textbook-denfis", "anfis", "textbook-anfis", "linear", "climatology")

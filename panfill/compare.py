@@ -10,10 +10,10 @@ import typer
 from panfill.console import announce_compiling, note, progress, say, show_table
 from panfill.options import RefitEvery, RefitWindow
 from panfill.reading import Files, read, reads_files
-from service.comparators.defaults import PAPER_INPUTS, REFIT_EVERY, REFIT_WINDOW
+from service.compare.defaults import PAPER_INPUTS, REFIT_EVERY, REFIT_WINDOW
+from service.compare.study.design import USUAL_MODELS, Design, Protocol
 from service.files.atomic import atomic_write, check_outputs
 from service.files.options import ReadOptions
-from service.study.design import USUAL_MODELS, Design, Protocol
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,10 +47,10 @@ def compare(
     """Compare DENFIS with other models on daily or monthly records."""
     check_outputs([json, report], reading.inputs(files))
     announce_compiling()
-    from service.comparators.features import parse_inputs
-    from service.comparators.registry import parse_names
-    from service.study import sample, tables
-    from service.study.study import run_study
+    from service.compare.features import parse_inputs
+    from service.compare.registry import parse_names
+    from service.compare.study import sample, tables
+    from service.compare.study.study import run_study
 
     design = Design(parse_names(models), protocol, parse_inputs(inputs), refit_every, refit_window)
     records = read(files, reading, monthly=True)
@@ -78,7 +78,7 @@ def compare(
             ran = results[results["n"] > 0]
             file.write(ran.to_json(orient="records", indent=2, force_ascii=False).encode())
     if report:
-        from service.study.report import study_report
+        from service.compare.study.report import study_report
 
         with progress("Drawing the report"), atomic_write(report) as file:
             file.write(study_report(study).encode())

@@ -12,10 +12,10 @@ from service.stream.logs import log_to_stderr
 @connects
 def dashboard(connection: Connection, host: Host = "127.0.0.1", port: Port = PAGE_PORT) -> None:
     """Serve the live page for the whole network."""
-    from service.dashboard.board import Board
-    from service.dashboard.feed import CONNECTING, feed
-    from service.dashboard.server import dashboard_app
-    from service.metrics.server import metrics_app
+    from service.web.board import Board
+    from service.web.feed import CONNECTING, feed
+    from service.web.metrics.server import metrics_app
+    from service.web.server import dashboard_app
 
     log_to_stderr(as_json=False)
     board = Board(CONNECTING)

@@ -25,9 +25,9 @@ def demo(
     reading: ReadOptions, files: OwnFiles = None, host: Host = "127.0.0.1", port: Port = PAGE_PORT
 ) -> None:
     """Watch gaps being filled and a leak being caught. Needs no broker."""
-    from service.dashboard.demo import Demo
-    from service.dashboard.server import dashboard_app
-    from service.metrics.server import metrics_app
+    from service.web.demo import Demo
+    from service.web.metrics.server import metrics_app
+    from service.web.server import dashboard_app
     from simulators.story import own_story, synthetic_story
 
     story = own_story(read(files, reading).table) if files else synthetic_story()

@@ -22,7 +22,7 @@ def export(
     check_outputs([output, sums], [])
 
     from service.engine.history import History
-    from service.schema.tables import join_estimates
+    from service.record.tables import join_estimates
     from service.stream.follow import read_estimates
 
     histories: dict[str, History] = defaultdict(History)

@@ -11,15 +11,15 @@ from panfill.console import announce_compiling, progress, say, show_table
 from panfill.options import Compare, Dthr, MaxRules, RefitEvery, RefitWindow
 from panfill.outputs import WATER_YEAR_START, Output, Sums, WaterYearStart, write_outputs
 from panfill.reading import Files, read, reads_files
-from service.comparators.defaults import REFIT_EVERY, REFIT_WINDOW
-from service.engine.settings import Settings
+from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW
 from service.files.atomic import check_outputs
 from service.files.options import ReadOptions
+from service.model.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from service.comparators.lineup import Lineup
+    from service.compare.lineup import Lineup
 
 Report = Annotated[
     Path | None,
@@ -49,13 +49,13 @@ def fill(
     settings = Settings(max_rules, dthr)
     lineup = None
     if compare:
-        from service.comparators.lineup import Lineup
+        from service.compare.lineup import Lineup
 
         lineup = Lineup.parse(compare, refit_every, refit_window)
     readings = read(files, reading).table
 
     from service.engine.network import fill_network
-    from service.schema.tables import join_estimates
+    from service.record.tables import join_estimates
 
     announce_compiling()
     stations = {}
@@ -68,7 +68,7 @@ def fill(
 
     comparisons = _compare(readings, lineup, settings) if lineup else None
     if report:
-        from service.dashboard.report import write_report
+        from service.web.report import write_report
 
         with progress("Drawing the report"):
             write_report(report, stations, comparisons, settings)
@@ -76,8 +76,8 @@ def fill(
 
 
 def _compare(readings: pd.DataFrame, lineup: Lineup, settings: Settings) -> pd.DataFrame:
-    from service.comparators.live import compare_table
-    from service.comparators.scores import error_table
+    from service.compare.live import compare_table
+    from service.compare.scores import error_table
 
     with progress("Comparing"):
         scores = compare_table(readings, lineup, settings)

@@ -37,7 +37,7 @@ def inspect(files: Files, reading: ReadOptions) -> None:
         show_table(describe.MONTHS_HEADER, describe.month_rows(records.table))
     else:
         from service.engine.network import fill_network
-        from service.engine.settings import Settings
+        from service.model.settings import Settings
 
         announce_compiling()
         with progress("Looking for totals"):

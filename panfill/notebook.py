@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from service.engine.settings import Settings
+from service.model.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ def fill_gaps(
     from service.files.options import ReadOptions
     from service.files.read import read_frame
     from service.files.write import readable
-    from service.schema.tables import join_estimates
+    from service.record.tables import join_estimates
 
     options = ReadOptions(parse_layout(mapping, "fill_gaps"), trust_units=trust_units)
     records = read_frame(readings, stations, options)

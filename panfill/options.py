@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from service.comparators.defaults import MAX_WINDOW
+from service.compare.defaults import MAX_WINDOW
 
 MaxRules = Annotated[
     int,

@@ -52,7 +52,7 @@ def write_outputs(
     with progress("Writing"):
         write_estimates(estimates, output)
         if sums:
-            from service.sums.periods import period_sums
+            from service.network.periods import period_sums
 
             write_table(period_sums(estimates, water_year_start), sums)
     stations = counted(estimates.station.nunique(), "station")

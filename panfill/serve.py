@@ -14,9 +14,9 @@ import typer
 
 from panfill.connecting import PARTITIONS, Partitions, connects
 from panfill.options import Compare, Dthr, Host, MaxRules, Port, RefitEvery, RefitWindow
-from service.comparators.defaults import REFIT_EVERY, REFIT_WINDOW
-from service.engine.settings import Settings
+from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW
 from service.errors import PanfillError
+from service.model.settings import Settings
 from service.stream.connection import Connection
 from service.stream.logs import log_to_stderr
 
@@ -55,15 +55,15 @@ def serve(
     log_to_stderr(as_json=log_json)
     stop = _stop_on_signals(status=int(until_idle))
 
-    from service.metrics.server import listening, metrics_app
     from service.stream.job import filling
     from service.stream.telemetry import Telemetry
     from service.stream.worker import Worker
+    from service.web.metrics.server import listening, metrics_app
 
     try:
         settings, telemetry = Settings(max_rules, dthr), Telemetry()
         if compare:
-            from service.comparators.lineup import Lineup
+            from service.compare.lineup import Lineup
             from service.stream.comparing import Standings, comparing
 
             job = comparing(connection, Lineup.parse(compare, refit_every, refit_window), settings)

@@ -15,7 +15,7 @@ PAGE_PORT = 8050
 @contextmanager
 def serving_page(app: WSGIApplication, host: str, port: int) -> Iterator[None]:
     """Serve the page while the body runs. Ctrl-C and SIGTERM both end the body quietly."""
-    from service.metrics.server import listening
+    from service.web.metrics.server import listening
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), listening(app, host, port) as url:

@@ -9,7 +9,7 @@ from datetime import date, timedelta
 import pandas as pd
 
 from service.errors import PanfillError
-from service.schema.reading import MAX_NAME_LENGTH
+from service.record.reading import MAX_NAME_LENGTH
 from simulators.faults import inject, parse_fault
 from simulators.replay import paced
 from simulators.synthetic import LAST_DATE, network

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from service.errors import PanfillError
-from service.schema.reading import FIELDS
+from service.record.reading import FIELDS
 from simulators.climates import CLIMATES, Climate
 from simulators.weather import Chance, read_pan, read_sensors, simulate_weather
 

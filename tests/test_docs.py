@@ -8,9 +8,9 @@ import pytest
 import typer.main
 
 from panfill.cli import app
-from service.schema.estimate import ESTIMATE, Flag, Source
-from service.schema.reading import FIELDS
-from service.sums.periods import COLUMNS
+from service.network.periods import COLUMNS
+from service.record.estimate import ESTIMATE, Flag, Source
+from service.record.reading import FIELDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

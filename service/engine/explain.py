@@ -13,7 +13,7 @@ from service.engine.core.estimation import CALIBRATED_READINGS
 from service.engine.core.state import NEVER, Record, Records, State
 from service.engine.status import Errors, Status
 from service.physics import air, radiation
-from service.schema.estimate import WEATHER_USED, Flag
+from service.record.estimate import WEATHER_USED, Flag
 
 
 def status(core: Record, tallies: Records, rows: Records) -> Status:

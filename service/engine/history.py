@@ -6,7 +6,7 @@ import numpy as np
 
 from service.engine.sharing import LONGEST_INFERRED_DAYS, is_impossible, share
 from service.engine.span import Rows, with_stand_ins
-from service.schema.estimate import ESTIMATE, Flag, Source, key_kinds
+from service.record.estimate import ESTIMATE, Flag, Source, key_kinds
 
 _READ = (Source.OBSERVED, Source.SPLIT)
 

@@ -10,11 +10,11 @@ import numba
 import pandas as pd
 
 from service.engine.history import History
-from service.engine.settings import Settings
 from service.engine.span import Rows
 from service.engine.station import ChannelLimitError, Station
-from service.schema.reading import Readings
-from service.schema.tables import split_stations
+from service.model.settings import Settings
+from service.record.reading import Readings
+from service.record.tables import split_stations
 
 Filled = tuple[str, Station, Rows]
 

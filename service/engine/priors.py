@@ -16,8 +16,8 @@ from service.engine.core.state import (
     NOTE,
     State,
 )
-from service.engine.settings import Settings
-from service.schema.estimate import ESTIMATE
+from service.model.settings import Settings
+from service.record.estimate import ESTIMATE
 
 _FORGETTING = 0.9988
 _RULE_VARIANCE_SHARE = 0.05  # of the shared prior: a rule may differ from the rest, but not by much

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from service.schema.estimate import Source
+from service.record.estimate import Source
 
 _SPLIT = Source.SPLIT.value  # the last of the sources that come from a reading
 LONGEST_INFERRED_DAYS = 31  # a pan left longer has dried out or been refilled

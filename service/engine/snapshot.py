@@ -17,9 +17,9 @@ import zstandard
 
 from service.engine.core.state import State
 from service.engine.priors import add_extra, new_state
-from service.engine.settings import Settings
 from service.errors import PanfillError
-from service.schema.reading import MAX_EXTRAS
+from service.model.settings import Settings
+from service.record.reading import MAX_EXTRAS
 
 VERSION = 1
 _MAGIC = b"PANFILL"

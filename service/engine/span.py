@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.engine.sharing import LONGEST_INFERRED_DAYS
-from service.schema.estimate import ESTIMATE, Flag, Source
-from service.schema.reading import LONG_JUMP_DAYS
+from service.record.estimate import ESTIMATE, Flag, Source
+from service.record.reading import LONG_JUMP_DAYS
 
 Rows = NDArray[np.void]
 

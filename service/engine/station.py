@@ -11,10 +11,10 @@ from service.engine import explain, snapshot
 from service.engine.core import entry
 from service.engine.core.state import N_FIELDS, Floats, Records
 from service.engine.priors import add_extra, new_state
-from service.engine.settings import Settings
 from service.engine.status import Status
 from service.errors import PanfillError
-from service.schema.reading import MAX_EXTRAS, Readings
+from service.model.settings import Settings
+from service.record.reading import MAX_EXTRAS, Readings
 
 
 class ChannelLimitError(PanfillError):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from service.files.notes import Notes
-from service.schema.reading import MAX_MAGNITUDE
+from service.record.reading import MAX_MAGNITUDE
 
 
 def with_humidity(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:

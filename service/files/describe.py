@@ -12,7 +12,7 @@ from service.files.gather import Understood
 from service.files.notes import first
 from service.files.options import Layout
 from service.files.vetting import stations
-from service.schema.estimate import Flag, Source, is_scored
+from service.record.estimate import Flag, Source, is_scored
 
 COLUMN_HEADER = ("field", "column", "unit", "")
 MONTHS_HEADER = ("station", "first month", "last month", "pan values", "months without")

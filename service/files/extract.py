@@ -17,7 +17,7 @@ from service.files.numbers import read_numbers
 from service.files.options import Layout
 from service.files.sheet import Sheet, distinct, key, too_many
 from service.files.units import PER_MONTH, find_unit
-from service.schema.reading import (
+from service.record.reading import (
     EARLIEST_DATE,
     FUTURE_DAYS,
     MAX_MAGNITUDE,

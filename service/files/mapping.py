@@ -17,7 +17,7 @@ from service.files.notes import Notes, RecordError
 from service.files.options import Layout, ReadOptions
 from service.files.sheet import Sheet, key
 from service.files.units import UNITS, UNSTATED, VALUE_FIELDS, Unit, find_unit, unit_choices
-from service.schema.reading import EXTRA_PREFIX, MAX_NAME_LENGTH, SITE_FIELDS, SITE_RANGES
+from service.record.reading import EXTRA_PREFIX, MAX_NAME_LENGTH, SITE_FIELDS, SITE_RANGES
 
 DATE_PARTS = ("year", "month", "day", "day_of_year")
 KEY_FIELDS = ("station", "date", *DATE_PARTS)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from service.files.extract import Part
 from service.files.notes import Notes, RecordError, quoted, some
 from service.files.units import VALUE_FIELDS
-from service.schema.reading import EARLIEST_DATE
+from service.record.reading import EARLIEST_DATE
 
 _DAY_ZERO = np.datetime64(EARLIEST_DATE) - 1
 _DAY_BITS = 20  # a row's key is its station's number, and then its day in this many bits

@@ -14,7 +14,7 @@ from service.files.notes import Notes, RecordError, counted, quoted, some
 from service.files.options import Layout
 from service.files.sheet import Sheet, distinct, too_many
 from service.files.units import Unit, find_unit
-from service.schema.reading import EXTRA_PREFIX, MAX_MAGNITUDE
+from service.record.reading import EXTRA_PREFIX, MAX_MAGNITUDE
 
 _MISSING = re.compile(
     r"[-–—.*?/_x]*|n[./]?[adr]\.?|nan|null|none|m|miss(ing)?|no ?data|#n/a|<na>|\\n"  # noqa: RUF001

@@ -15,7 +15,7 @@ from service.files.notes import Notes, RecordError, some
 from service.files.numbers import read_numbers
 from service.files.options import Layout
 from service.files.sheet import Sheet, distinct, key
-from service.schema.reading import SITE_FIELDS, SITE_RANGES
+from service.record.reading import SITE_FIELDS, SITE_RANGES
 
 Facts = dict[str, dict[str, float]]  # by a station's identity, then by field
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from service.schema.reading import FIELDS
+from service.record.reading import FIELDS
 
 
 class Unit(NamedTuple):

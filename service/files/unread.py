@@ -12,7 +12,7 @@ from service.files.dates import Dates
 from service.files.notes import Notes, counted
 from service.files.plausibility import Columns
 from service.files.vetting import stations
-from service.schema.reading import LONG_JUMP_DAYS
+from service.record.reading import LONG_JUMP_DAYS
 
 _LEAST_ZEROS, _LEAST_READINGS = 10, 20  # on one day of the week, to rule out chance
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from service.files.atomic import atomic_write
-from service.schema.estimate import Source, flag_names
+from service.record.estimate import Source, flag_names
 
 COLUMNS = (
     *("station", "date", "observed_mm", "pan_mm", "source", "estimate_mm", "lower_mm", "upper_mm"),

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
-from service.comparators.lineup import Lineup
-from service.comparators.live import Comparison
-from service.comparators.messages import score_message
-from service.comparators.metrics import comparator_metrics
-from service.engine.settings import Settings
+from service.compare.lineup import Lineup
+from service.compare.live import Comparison
+from service.compare.messages import score_message
+from service.compare.metrics import comparator_metrics
+from service.model.settings import Settings
 from service.stream.connection import Connection
 from service.stream.job import Job
 from service.stream.telemetry import Telemetry

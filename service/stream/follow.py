@@ -14,9 +14,9 @@ from kafka import KafkaConsumer, TopicPartition, errors
 from kafka.consumer.fetcher import ConsumerRecord
 from numpy.typing import NDArray
 
-from service.comparators.messages import Score, parse_score
-from service.schema.estimate import ESTIMATE
-from service.schema.messages import decode_estimate
+from service.compare.messages import Score, parse_score
+from service.record.estimate import ESTIMATE
+from service.record.messages import decode_estimate
 from service.stream import clients, topics
 from service.stream.connection import Connection, StreamError
 

@@ -14,8 +14,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 from pydantic import ValidationError
 
 from service.engine.station import ChannelLimitError
-from service.schema.messages import EPOCH_ORDINAL, Reading, stack_readings
-from service.schema.reading import EXTRA_PREFIX, FUTURE_DAYS, MAX_EXTRAS
+from service.record.messages import EPOCH_ORDINAL, Reading, stack_readings
+from service.record.reading import EXTRA_PREFIX, FUTURE_DAYS, MAX_EXTRAS
 from service.stream.job import Processor
 
 MAX_MESSAGE_BYTES = 1 << 16

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from service.engine.settings import Settings
 from service.engine.station import Station
-from service.schema.messages import Message, encode_estimates
-from service.schema.reading import Readings
+from service.model.settings import Settings
+from service.record.messages import Message, encode_estimates
+from service.record.reading import Readings
 from service.stream.connection import Connection
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from service.schema.messages import encode_readings
+from service.record.messages import encode_readings
 from service.stream import clients, topics
 from service.stream.connection import Connection
 from service.stream.delivery import deliver, is_roomy

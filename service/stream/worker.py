@@ -16,7 +16,7 @@ from threading import Event
 import numpy as np
 from kafka import KafkaAdminClient, errors
 
-from service.schema.reading import FIELDS, Readings
+from service.record.reading import FIELDS, Readings
 from service.stream import clients, transactions
 from service.stream.connection import Connection, StreamError
 from service.stream.feed import Feed

@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from deploy.grafana.build import FOLDER, boards
-from service.metrics.stations import METRICS, PREFIX
 from service.stream import clients
+from service.web.metrics.stations import METRICS, PREFIX
 from simulators.synthetic import LAST_DATE
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ import runpy
 
 import pytest
 
-from service.comparators.registry import MODELS
+from service.compare.registry import MODELS
 
 
 @pytest.fixture

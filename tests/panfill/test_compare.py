@@ -8,12 +8,12 @@ import pytest
 from typer.testing import CliRunner
 
 from panfill.cli import app
-from service.comparators.lineup import Lineup
-from service.comparators.live import compare_table
-from service.comparators.messages import parse_score
-from service.comparators.scores import error_table, scores_table
-from service.engine.settings import Settings
+from service.compare.lineup import Lineup
+from service.compare.live import compare_table
+from service.compare.messages import parse_score
+from service.compare.scores import error_table, scores_table
 from service.errors import PanfillError
+from service.model.settings import Settings
 from service.stream import clients
 from simulators.synthetic import network
 from tests.support.kafka import wait_until

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from service.dashboard.demo import Demo
+from service.web.demo import Demo
 from simulators.story import StoryError, own_story
 from simulators.synthetic import network
 from tests.support.browser import chart

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from service.schema.estimate import ESTIMATE, Flag, Source
+from service.record.estimate import ESTIMATE, Flag, Source
 
 PATIENCE_MS = 240_000  # only a failing test waits this long
 AWKWARD_NAMES = ["<script>alert(1)</script>", 'a"b/c', "<b>x</b> & #1?%41+", "__proto__", ".."]

@@ -7,8 +7,8 @@ from service.engine.history import History
 from service.engine.station import Station
 from service.physics import air, radiation
 from service.physics.penpan import penpan_terms_mm
-from service.schema.estimate import Source, flag_names
-from service.schema.reading import FIELDS, Readings
+from service.record.estimate import Source, flag_names
+from service.record.reading import FIELDS, Readings
 from simulators.synthetic import network
 
 

@@ -11,9 +11,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from service.engine.history import History
 from service.engine.network import fill_network
-from service.engine.settings import Settings
 from service.files.write import estimates_csv
-from service.schema.tables import join_estimates
+from service.model.settings import Settings
+from service.record.tables import join_estimates
 from service.stream import clients, topics
 from service.stream.follow import read_estimates
 from service.stream.send import send_readings

@@ -13,7 +13,7 @@ from evolving.compiled import kernel
 from service.engine.core import recent
 from service.engine.core.ring import EPOCH, NO_DATE, ONE_DAY, clip
 from service.engine.core.state import Record
-from service.schema.estimate import Flag
+from service.record.estimate import Flag
 
 ALARM_DAYS = 30
 _WARM_UP_READINGS, _REFERENCE_READINGS, _SETTLING_READINGS = 180, 730, 45

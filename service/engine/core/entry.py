@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import service.physics
-import service.schema
+import service.record
 from evolving.compiled import entry_point, kernel
 from evolving.online.core import SOURCES as DENFIS_SOURCES
 from service.engine.core import output, scores, timeline
@@ -28,7 +28,7 @@ from service.engine.core.state import (
     Work,
 )
 from service.engine.core.terms import N_PREMISE, N_TERMS
-from service.schema.estimate import ESTIMATE
+from service.record.estimate import ESTIMATE
 
 _HERE = Path(__file__).parent
 _SOURCES = (
@@ -36,7 +36,7 @@ _SOURCES = (
     *_HERE.glob("*.py"),
     _HERE.with_name("sharing.py"),
     *(Path(service.physics.__file__).with_name(f"{n}.py") for n in ("air", "penpan", "radiation")),
-    *(Path(service.schema.__file__).with_name(f"{n}.py") for n in ("estimate", "reading")),
+    *(Path(service.record.__file__).with_name(f"{n}.py") for n in ("estimate", "reading")),
 )
 _N_RECENT = len(PRIOR_MEAN)
 

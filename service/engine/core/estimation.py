@@ -11,7 +11,7 @@ from service.engine.core import drift, recent, spread
 from service.engine.core.ring import revise, rounded, slot
 from service.engine.core.state import State, Work
 from service.engine.core.terms import describe
-from service.schema.estimate import Flag, Source
+from service.record.estimate import Flag, Source
 
 CALIBRATED_READINGS = 30
 RETIRED_DAYS = 365

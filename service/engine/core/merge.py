@@ -11,7 +11,7 @@ from evolving.compiled import kernel
 from service.engine.core import state as at
 from service.engine.core.ring import is_read, slot
 from service.engine.core.state import Floats, State
-from service.schema.estimate import Flag
+from service.record.estimate import Flag
 
 
 @kernel

@@ -11,7 +11,7 @@ from service.engine.core.ring import EPOCH, NO_DATE, ONE_DAY, rounded, slot
 from service.engine.core.screening import is_impossible
 from service.engine.core.state import NEVER, Floats, Record, State, Work
 from service.engine.core.terms import PAN_COEFFICIENT, note_weather
-from service.schema.estimate import Flag, Source
+from service.record.estimate import Flag, Source
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from evolving.compiled import kernel
 from service.engine.core.state import Record
-from service.schema.estimate import Flag, Source
+from service.record.estimate import Flag, Source
 
 
 @kernel

@@ -11,7 +11,7 @@ from service.engine.core.ring import clip, is_read, oldest_day, revise, rounded,
 from service.engine.core.state import State, Work
 from service.engine.core.terms import PAN_COEFFICIENT
 from service.engine.sharing import LONGEST_INFERRED_DAYS
-from service.schema.estimate import Flag, Source
+from service.record.estimate import Flag, Source
 
 is_impossible, _share = kernel(sharing.is_impossible), kernel(sharing.share)
 

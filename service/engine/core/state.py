@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from service.schema.reading import FIELDS, WEATHER_FIELDS
+from service.record.reading import FIELDS, WEATHER_FIELDS
 
 Record: TypeAlias = Any  # one element of a structured array; compiled code reads it by attribute
 Records: TypeAlias = NDArray[np.void]

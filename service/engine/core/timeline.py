@@ -13,8 +13,8 @@ from service.engine.core import drift, estimation, learning, merge, output, scor
 from service.engine.core import state as at
 from service.engine.core.ring import is_read, revise, slot
 from service.engine.core.state import MEMORY_DAYS, NEVER, Floats, Record, State, Work
-from service.schema.estimate import Flag, Source
-from service.schema.reading import LONG_JUMP_DAYS
+from service.record.estimate import Flag, Source
+from service.record.reading import LONG_JUMP_DAYS
 
 _OTHER_YEAR_DAYS = 300  # a date this far from its neighbours may have the wrong year
 

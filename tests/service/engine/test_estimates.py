@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.engine.settings import Settings
 from service.engine.station import Station
+from service.model.settings import Settings
 from tests.support.engine import changed, flagged, readings, record, run
 
 ISSUED = ["estimate_mm", "lower_mm", "upper_mm"]

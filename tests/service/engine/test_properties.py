@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from service.engine.history import History
 from service.engine.station import Station
-from service.schema.estimate import Flag, Source
-from service.schema.reading import FIELDS, MAX_MAGNITUDE, Readings
+from service.record.estimate import Flag, Source
+from service.record.reading import FIELDS, MAX_MAGNITUDE, Readings
 
 EXTRAS = ("x_a", "x_b")
 USUAL = np.array([25, 12, 18, 60, 80, 40, 2, 7, 18, 1, 5, 3, 1, 40, 10, 100, 10, 3, 1000.0])

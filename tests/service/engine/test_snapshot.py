@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from service.engine import snapshot
-from service.engine.settings import Settings
 from service.engine.snapshot import SnapshotError
 from service.engine.station import ChannelLimitError, Station
-from service.schema.reading import MAX_EXTRAS
+from service.model.settings import Settings
+from service.record.reading import MAX_EXTRAS
 from tests.support.engine import readings, record, run
 
 FORMAT_1 = Path(__file__).with_name("format-1.snapshot")

@@ -10,7 +10,7 @@ from service.engine.network import fill_network
 from service.files.notes import RecordError
 from service.files.options import ReadOptions
 from service.files.read import read_records
-from service.schema.estimate import Source
+from service.record.estimate import Source
 
 
 def rmse_mm(table):

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from service.files.atomic import OutputError, atomic_write, check_outputs
 from service.files.write import estimates_csv, write_estimates
-from service.schema.estimate import ESTIMATE, Flag, Source
-from service.schema.tables import join_estimates
+from service.record.estimate import ESTIMATE, Flag, Source
+from service.record.tables import join_estimates
 
 nan = np.nan
 DAYS = np.array(

@@ -8,7 +8,7 @@ import pytest
 from confluent_kafka import Producer
 from kafka import KafkaProducer
 
-from service.schema.messages import encode_readings
+from service.record.messages import encode_readings
 from service.stream import clients, feed, topics
 from tests.support.kafka import wait_until
 from tests.support.stream import (

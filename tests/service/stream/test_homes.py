@@ -6,7 +6,7 @@ import zlib
 import pytest
 from kafka import TopicPartition
 
-from service.engine.settings import Settings
+from service.model.settings import Settings
 from service.stream import clients, topics
 from service.stream.follow import PROGRESS_KEY
 from tests.support.kafka import Site, wait_until

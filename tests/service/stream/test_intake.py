@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from kafka.consumer.fetcher import ConsumerRecord
 
 from service.engine.station import Station
-from service.schema.messages import Reading, decode_estimate, encode_estimates, encode_readings
-from service.schema.reading import FIELDS, MAX_EXTRAS
+from service.record.messages import Reading, decode_estimate, encode_estimates, encode_readings
+from service.record.reading import FIELDS, MAX_EXTRAS
 from service.stream.intake import Rejection, learn, parse, sort_out
 from tests.support.kafka import PATIENCE_S, wait_until
 from tests.support.stream import assert_promise, history, pieces, produce, samples, send

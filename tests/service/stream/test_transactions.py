@@ -7,7 +7,7 @@ import pytest
 from kafka import TopicPartition
 from kafka.errors import KafkaError
 
-from service.engine.settings import Settings
+from service.model.settings import Settings
 from service.stream import clients
 from service.stream.delivery import deliver
 from service.stream.job import filling

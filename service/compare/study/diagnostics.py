@@ -1,0 +1,73 @@
+"""A look inside the two fuzzy models, on the first 70 % of a sample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+from sklearn.model_selection import ParameterGrid
+from threadpoolctl import threadpool_limits
+
+from evolving import evaluation, selection
+from evolving.batch.anfis import ANFIS
+from service.compare.messages import DENFIS
+from service.compare.registry import MODELS
+from service.compare.study.protocols import Floats, validation_rmse_mm
+from service.compare.study.sample import Sample
+
+_SWEPT = (DENFIS, "textbook-denfis")
+_FEW_INPUTS = 3
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """How Dthr, the choice of inputs and training shape the models.
+
+    Attributes
+    ----------
+    sweep
+        `model`, `dthr` and the validation `rmse_mm`, at the best of the model's other settings.
+    stepwise, principal
+        The inputs that stepwise regression and principal components choose.
+    subsets
+        The training RMSE of a one-epoch ANFIS on each few inputs, best first.
+    anfis
+        Fully trained on the inputs `anfis_inputs`.
+    """
+
+    sweep: pd.DataFrame
+    stepwise: list[str]
+    principal: list[str]
+    subsets: dict[tuple[str, ...], float]
+    anfis: ANFIS
+    anfis_inputs: tuple[str, ...]
+
+
+def diagnose(sample: Sample, inputs: tuple[str, ...]) -> Diagnostics:
+    [(train, _)] = evaluation.holdout(len(sample.table))
+    x, y = sample.inputs(inputs)[train], sample.pan_mm[train]
+    few = min(_FEW_INPUTS, len(inputs))
+    with threadpool_limits(1):
+        subsets = {
+            tuple(inputs[column] for column in subset.columns): subset.rmse
+            for subset in selection.anfis_search(x, y, few)
+        }
+        # A grid's rules double with each input.
+        anfis_inputs = inputs if len(inputs) <= 6 else next(iter(subsets))
+        return Diagnostics(
+            sweep=_sweep(x, y),
+            stepwise=[inputs[column] for column in selection.stepwise(x, y)],
+            principal=[inputs[column] for column in selection.principal_inputs(x, few)],
+            subsets=subsets,
+            anfis=ANFIS().fit(sample.inputs(anfis_inputs)[train], y),
+            anfis_inputs=anfis_inputs,
+        )
+
+
+def _sweep(x: Floats, y: Floats) -> pd.DataFrame:
+    trials = pd.DataFrame(
+        {"model": name, **choice, "rmse_mm": validation_rmse_mm(MODELS[name], choice, x, y)}
+        for name in _SWEPT
+        for choice in ParameterGrid(dict(MODELS[name].choices))
+    )
+    return trials.groupby(["model", "dthr"], as_index=False)[["rmse_mm"]].min()

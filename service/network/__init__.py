@@ -1,0 +1,1 @@
+"""The final series of a whole network: neighbours, sums and validation."""

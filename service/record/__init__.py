@@ -1,0 +1,1 @@
+"""What is stored and sent: messages, the merged record, edits and estimates."""

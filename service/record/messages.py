@@ -1,0 +1,180 @@
+"""Readings and estimates as JSON messages. The models are the source of the JSON Schemas."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from service.record import reading
+from service.record.estimate import ESTIMATE, KEY_SUFFIXES, Flag, Source, flag_names, key_kinds
+from service.record.reading import EXTRA_PREFIX, FIELDS, Readings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Message = tuple[bytes, bytes]  # key and value
+
+EPOCH_ORDINAL = dt.date(1970, 1, 1).toordinal()
+_SOURCES = tuple(source.name.lower() for source in Source)
+_FLAGS = {flag.name.lower(): int(flag) for flag in Flag}
+_ROW_FIELDS = ESTIMATE.names or ()
+_flag_names = cache(flag_names)
+_iso_text = cache(dt.date.isoformat)
+_known_fields = itemgetter(*FIELDS)
+_estimate_row = itemgetter(*_ROW_FIELDS)
+
+# No control characters, and no space at either end, which would make a second station unseen.
+_NAME = r"^[^\x00-\x20\x7f]([^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$"
+_EXTRA_LENGTH = reading.MAX_NAME_LENGTH - len(EXTRA_PREFIX)
+_EXTRA_NAME = re.compile(rf"^{EXTRA_PREFIX}[^\x00-\x1f\x7f]{{1,{_EXTRA_LENGTH}}}$")
+
+StationName = Annotated[str, Field(pattern=_NAME, max_length=reading.MAX_NAME_LENGTH)]
+Number = Annotated[float, Field(ge=-reading.MAX_MAGNITUDE, le=reading.MAX_MAGNITUDE)]
+WholeDays = Annotated[  # 3.0 too, as a table with gaps holds it
+    float, Field(ge=1, le=reading.MAX_PAN_DAYS, multiple_of=1), AfterValidator(round)
+]
+
+
+def _site(name: str, description: str) -> Any:
+    low, high = reading.SITE_RANGES[name]
+    return Field(None, ge=low, le=high, description=description)
+
+
+def _iso_date(text: object) -> dt.date:
+    # Pydantic's own parser would take a string of digits for seconds since 1970.
+    if not isinstance(text, str):
+        raise ValueError("must be text such as 2024-01-31")
+    if text < reading.EARLIEST_DATE:
+        raise ValueError(f"must be an ISO date from {reading.EARLIEST_DATE} on")
+    return dt.date.fromisoformat(text)
+
+
+def _describe_extras(schema: dict[str, Any]) -> None:
+    schema["patternProperties"] = {_EXTRA_NAME.pattern: schema["additionalProperties"]}
+    schema["additionalProperties"] = False
+
+
+class Reading(BaseModel):
+    """What a station measured on one day, keyed by station. Messages for the same day merge.
+
+    A null is the same as an absent field. Any further numeric channel is named `x_...`.
+    """
+
+    model_config = ConfigDict(
+        strict=True, extra="allow", allow_inf_nan=False, json_schema_extra=_describe_extras
+    )
+    __pydantic_extra__: dict[str, Number | None]
+
+    station: StationName
+    date: Annotated[dt.date, BeforeValidator(_iso_date)] = Field(
+        description=f"From {reading.EARLIEST_DATE}. A pan read at 9 am belongs to the day before."
+    )
+    tmax_c: Number | None = Field(None, description="Highest air temperature.")
+    tmin_c: Number | None = Field(None, description="Lowest air temperature.")
+    tmean_c: Number | None = Field(None, description="Mean air temperature.")
+    rh_pct: Number | None = Field(None, description="Mean relative humidity.")
+    rh_max_pct: Number | None = Field(None, description="Highest relative humidity.")
+    rh_min_pct: Number | None = Field(None, description="Lowest relative humidity.")
+    wind_ms: Number | None = Field(None, description="Mean wind speed.")
+    sunshine_h: Number | None = Field(None, description="Bright sunshine.")
+    solar_mj_m2: Number | None = Field(None, description="Global radiation.")
+    rain_mm: Number | None = Field(None, description="Rain.")
+    pan_mm: Number | None = Field(None, description="The pan reading.")
+    pan_days: WholeDays | None = Field(None, description="How many days it covers.")
+    pan_serviced: bool | None = Field(None, description="The pan was repaired or replaced.")
+    latitude: float | None = _site("latitude", "Degrees north; remembered, as are the next three.")
+    longitude: float | None = _site("longitude", "Degrees east.")
+    elevation_m: float | None = _site("elevation_m", "Height above sea level.")
+    wind_height_m: float | None = _site("wind_height_m", "Anemometer height; 2 until it is given.")
+
+    # A constraint on the keys of the extras would do, but some pydantic versions skip it for JSON.
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for name in self.__pydantic_extra__:
+            if not _EXTRA_NAME.fullmatch(name):
+                raise ValueError(
+                    f"{name[:50]!r} is not a field, nor a channel such as {EXTRA_PREFIX}cloud"
+                )
+        return self
+
+
+class Estimate(BaseModel):
+    """One station's day, keyed `STATION/DATE`. A later message revises an earlier one."""
+
+    station: str
+    date: dt.date
+    observed_mm: float | None = Field(description="The reading as received.")
+    pan_mm: float = Field(description="The value to use for this day.")
+    source: Literal[_SOURCES] = Field(description="Where `pan_mm` came from.")  # type: ignore[valid-type]
+    estimate_mm: float | None = Field(description="What the model said before the reading.")
+    lower_mm: float | None = Field(description="Lower end of the 90 % interval.")
+    upper_mm: float | None = Field(description="Upper end of the 90 % interval.")
+    flags: list[Literal[tuple(_FLAGS)]]  # type: ignore[valid-type]
+    pan_days: int = Field(description="Days that the reading covers; 0 without one.")
+    expected_mm: float | None = Field(
+        description="What the pan would read at its accepted level; null in a patch."
+    )
+    shift_pct: float | None = Field(description="How far a shifted pan has moved from that level.")
+    shift_start: dt.date | None = Field(description="About when it moved.")
+    rules: int = Field(description="Rules in the station's model.")
+    patch: bool = Field(
+        description="A reading too old to revise the day. It is keyed `STATION/DATE/patch`, or "
+        "`.../days` if it only says `pan_days`, and is laid over the day's estimate."
+    )
+
+
+def encode_readings(table: pd.DataFrame) -> Iterator[Message]:
+    """A message for each row of a readings table, without its missing values."""
+    spell: dict[str, Callable[[Any], Any]] = {
+        "station": str,
+        "date": lambda moment: moment.date(),
+        "pan_serviced": bool,
+    }
+    columns = []
+    for name in ["station", *table.columns.drop("station")]:
+        # Values repeat, so each is written once. A missing one has the code -1.
+        codes, values = table[name].factorize()
+        lead, plain = b"{" if name == "station" else b",", spell.get(name, float)
+        members = [lead + orjson.dumps({name: plain(value)})[1:-1] for value in values]
+        columns.append(np.array([*members, b""], object)[codes].tolist())
+    keys = map(str.encode, table["station"].tolist())
+    return zip(keys, map(b"".join, zip(*columns, repeat(b"}"))), strict=True)
+
+
+def stack_readings(messages: Sequence[Reading], extras: tuple[str, ...]) -> Readings:
+    """One station's messages as the arrays that the engine takes."""
+    days = [message.date.toordinal() - EPOCH_ORDINAL for message in messages]
+    known = np.fromiter(chain.from_iterable(map(_known_fields, map(vars, messages))), np.float64)
+    further = [[message.__pydantic_extra__.get(name) for message in messages] for name in extras]
+    values = np.column_stack([known.reshape(-1, len(FIELDS)), *np.array(further, np.float64)])
+    return Readings(np.array(days, np.int64), values, extras)
+
+
+def encode_estimates(station: str, rows: NDArray[np.void]) -> Iterator[Message]:
+    """A message for each `ESTIMATE` row."""
+    fields: dict[str, Any] = {"station": station}  # one for all rows, as a new one is slow to grow
+    for row, kind in zip(rows.tolist(), key_kinds(rows).tolist(), strict=True):
+        fields.update(zip(_ROW_FIELDS, row, strict=False))
+        fields["date"] = date = _iso_text(fields["date"])
+        fields["source"] = _SOURCES[fields["source"]]
+        fields["flags"] = _flag_names(fields["flags"])
+        yield f"{station}/{date}{KEY_SUFFIXES[kind]}".encode(), orjson.dumps(fields)
+
+
+def decode_estimate(value: bytes) -> tuple[str, tuple[Any, ...]]:
+    """A message's station, and the rest of it as a tuple for an `ESTIMATE` array."""
+    fields = vars(Estimate.model_validate_json(value))
+    fields["date"] = fields["date"].toordinal() - EPOCH_ORDINAL
+    fields["source"] = _SOURCES.index(fields["source"])
+    fields["flags"] = sum(map(_FLAGS.__getitem__, fields["flags"]))
+    return fields["station"], _estimate_row(fields)

@@ -1,1 +1,0 @@
-"""The two records that cross every boundary: a reading and an estimate."""

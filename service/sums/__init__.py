@@ -1,1 +1,0 @@
-"""Monthly and water-year sums, with intervals that allow for correlated errors."""

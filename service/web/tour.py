@@ -1,0 +1,72 @@
+"""The demo's guide. Each step quotes what the engine really did, and waits until it has."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from service.record.estimate import Source
+from service.web.alarms import find_alarms
+from service.web.series import Days
+from service.web.words import count, long_date
+
+
+@dataclass(frozen=True)
+class Step:
+    """Something to look at. Once it has happened it links to a station, perhaps at a day."""
+
+    title: str
+    text: str
+    station: str | None = None
+    day: date | None = None
+
+
+def tour(station: str, days: Days, leak_start: date, *, compared: bool) -> list[Step]:
+    """The steps for the station whose pan starts to leak on `leak_start`."""
+    # Examples come from before the leak, so that they hold still while the replay goes on.
+    sound = days[days["date"] < np.datetime64(leak_start)]
+    rival = Step("DENFIS beside ANFIS", "ANFIS is being trained on the same readings.")
+    if compared:
+        text = "One learns from each reading, the other is refitted in batches. See Rolling error."
+        rival = Step(rival.title, text, station)
+    return [_gap(station, sound), _total(station, sound), _leak(station, days, leak_start), rival]
+
+
+def _gap(station: str, days: Days) -> Step:
+    title = "Gaps are filled"
+    filled = days[days["source"] == Source.ESTIMATED]
+    if not len(filled):
+        return Step(title, "No day has had to be estimated yet.")
+    day = filled[-1]
+    return Step(
+        title,
+        f"{long_date(day['date'].item())} has no reading. Its weather gives "
+        f"{day['pan_mm']:.1f} mm, within {day['lower_mm']:.1f} to {day['upper_mm']:.1f}.",
+        station,
+        day["date"].item(),
+    )
+
+
+def _total(station: str, days: Days) -> Step:
+    title = "Weekend totals are split"
+    totals = np.flatnonzero((days["source"] == Source.SPLIT) & (days["pan_days"] == 3))
+    if not len(totals):
+        return Step(title, "No reading has covered a weekend yet.")
+    weekend = days[: totals[-1] + 1][-3:]
+    shares = " + ".join(f"{mm:.1f}" for mm in weekend["pan_mm"])
+    text = (
+        f"A reading of {weekend['observed_mm'][-1]:.1f} mm after two unread days became {shares}."
+    )
+    return Step(title, text, station, weekend["date"][-1].item())
+
+
+def _leak(station: str, days: Days, start: date) -> Step:
+    title = "A leak is caught"
+    began = f"A synthetic leak starts on {long_date(start)}."
+    for alarm in find_alarms(days):
+        if alarm.raised >= start and alarm.shift_pct > 0:
+            delay = count((alarm.raised - start).days, "day")
+            return Step(title, f"{began} The alarm came {delay} later.", station, alarm.raised)
+    return Step(title, f"{began} No alarm yet.")
