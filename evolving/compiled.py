@@ -1,4 +1,4 @@
-"""Compiling with numba, and caching the result safely."""
+"""Plain Python functions, compiled by numba as an optimisation."""
 
 from __future__ import annotations
 
@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-# No wrappers for Python, and no reference counting, which would take half of the time.
-_BARE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Counting references to arrays would take half of the time.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that only compiled code calls. It may neither make nor return an array."""
-    return cast(_Function, numba.njit(error_model="numpy", **_BARE)(function))
+    """Leave a function as it is, and let compiled code call it. It must not make an array."""
+    return cast(_Function, register_jitable(**_OPTIONS)(function))
 
 
 def inner_loop(function: _Function) -> _Function:
-    """Compile a small kernel into each of its callers."""
-    return cast(_Function, numba.njit(error_model="numpy", forceinline=True, **_BARE)(function))
+    """A small kernel, which is compiled into each of its callers."""
+    return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def entry_point(
@@ -40,6 +40,8 @@ def entry_point(
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
 
     def compile_cached(function: _Function) -> _Function:
+        if numba.config.DISABLE_JIT:
+            return function
         function.__qualname__ += f"_{digest[:12]}"
         compiled = numba.njit(error_model="numpy", nogil=nogil, _nrt=allocates)(function)
         with suppress(RuntimeError):  # a user who can write nowhere compiles on every start

@@ -17,6 +17,7 @@ from service.record.estimate import Source, flag_names
 COLUMNS = (
     *("station", "date", "observed_mm", "pan_mm", "source", "estimate_mm", "lower_mm", "upper_mm"),
     *("flags", "pan_days", "expected_mm", "shift_pct", "shift_start", "rules"),
+    *("pan_lower_mm", "pan_upper_mm", "adjusted_mm", "replaced_mm"),
 )
 _CHUNK_ROWS = 8192  # few enough to stay in the processor's cache
 

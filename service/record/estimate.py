@@ -25,6 +25,8 @@ class Source(enum.IntEnum):
     ESTIMATED = 2
     SEASONAL = 3
     EXTRAPOLATED = 4
+    NEIGHBOURS = 5
+    EDITED = 6
 
 
 class Flag(enum.IntEnum):
@@ -42,6 +44,11 @@ class Flag(enum.IntEnum):
     BAD_WEATHER = 512
     UNCONFIRMED = 1024
     SERVICED = 2048
+    UNUSUAL = 4096
+    EDITED = 8192
+    AMBIGUOUS = 16384
+    SILENT = 32768
+    CARRIED = 65536
 
 
 def flag_names(flags: int) -> list[str]:
@@ -59,12 +66,16 @@ ESTIMATE = np.dtype(
         ("estimate_mm", "f8"),
         ("lower_mm", "f8"),
         ("upper_mm", "f8"),
-        ("flags", "u2"),
+        ("flags", "u4"),
         ("pan_days", "u2"),  # days that the reading covers; 0 without one
         ("expected_mm", "f8"),  # at the pan's accepted level; NaN if the model never saw the day
         ("shift_pct", "f8"),  # how far the pan has moved from that level; NaN unless shifted
         ("shift_start", "M8[D]"),  # about when it moved; NaT unless shifted
         ("rules", "u2"),
+        ("pan_lower_mm", "f8"),  # the 90 % interval of `pan_mm`
+        ("pan_upper_mm", "f8"),
+        ("adjusted_mm", "f8"),  # what a sound pan would have read
+        ("replaced_mm", "f8"),  # the first reading, if a later one replaced or withdrew it
         ("patch", "?"),  # a reading outside the engine's memory, to lay over the day's estimate
     ],
     align=True,

@@ -127,6 +127,10 @@ class Estimate(BaseModel):
     shift_pct: float | None = Field(description="How far a shifted pan has moved from that level.")
     shift_start: dt.date | None = Field(description="About when it moved.")
     rules: int = Field(description="Rules in the station's model.")
+    pan_lower_mm: float = Field(description="Lower end of the 90 % interval of `pan_mm`.")
+    pan_upper_mm: float = Field(description="Upper end of that interval.")
+    adjusted_mm: float = Field(description="What a sound pan would have read.")
+    replaced_mm: float | None = Field(description="The first reading, if a later one replaced it.")
     patch: bool = Field(
         description="A reading too old to revise the day. It is keyed `STATION/DATE/patch`, or "
         "`.../days` if it only says `pan_days`, and is laid over the day's estimate."

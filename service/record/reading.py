@@ -36,6 +36,15 @@ EARLIEST_DATE = "1800-01-01"
 FUTURE_DAYS = 2  # time zones and clock skew put an honest date this far ahead
 LONG_JUMP_DAYS = 60  # a date further than this past a station's last may be mistyped
 
+# Weather outside these is impossible, and is treated as missing.
+WEATHER_RANGES = {
+    **dict.fromkeys(("tmax_c", "tmin_c", "tmean_c"), (-90.0, 60.0)),
+    **dict.fromkeys(("rh_pct", "rh_max_pct", "rh_min_pct"), (0.0, 105.0)),
+    "wind_ms": (0.0, 50.0),
+    "sunshine_h": (0.0, 24.0),
+    "solar_mj_m2": (0.0, 50.0),
+    "rain_mm": (0.0, 1900.0),
+}
 SITE_RANGES = {
     "latitude": (-90.0, 90.0),
     "longitude": (-180.0, 360.0),

@@ -18,7 +18,7 @@ from service.record.estimate import Flag, Source
 def blank(row: Record, day: int) -> None:
     """Make a row that of a day about which nothing is known."""
     row.date = EPOCH + day * ONE_DAY
-    row.observed_mm = row.expected_mm = row.shift_pct = math.nan
+    row.observed_mm = row.expected_mm = row.shift_pct = row.replaced_mm = math.nan
     row.shift_start = NO_DATE
     row.flags = row.pan_days = row.rules = 0
     row.patch = False

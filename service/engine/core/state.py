@@ -111,7 +111,7 @@ TALLY = _record(
     pan_square="f8",
     inside="f8",
     suspect="f8",
-    sources="5f8",
+    sources="7f8",
 )
 
 CORE = _record(
