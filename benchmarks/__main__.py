@@ -1,8 +1,10 @@
-"""Run the named benchmarks, or all of them, and print a Markdown table for each."""
+"""Run the named benchmarks, or all of them, and write each one's table into the manual."""
 
 import argparse
 import importlib
 from pathlib import Path
+
+from benchmarks.tables import publish
 
 NAMES = sorted(
     path.stem
@@ -15,6 +17,6 @@ parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.joi
 for name in parser.parse_args().names or NAMES:
     if name not in NAMES:
         parser.error(f"no benchmark is called {name}; choose from {', '.join(NAMES)}")
-    print(f"\n## {name}\n\n| Work | panfill | Peer | Its figure | Ratio |\n|---|---|---|---|---|")
-    for figure in importlib.import_module(f"benchmarks.{name}").run():
-        print(figure.row(), flush=True)
+    figures = importlib.import_module(f"benchmarks.{name}").run() or ()
+    if rows := [figure.cells() for figure in figures]:  # others publish tables of their own
+        publish(name, ["Work", "panfill", "Peer", "Its figure", "Ratio"], rows)

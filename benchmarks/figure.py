@@ -19,10 +19,10 @@ class Figure:
     peer_name: str = ""
     peer: float | None = None
 
-    def row(self) -> str:
-        """The figure as a row of a Markdown table."""
-        versus = " | | "
-        if self.peer is not None:
-            ratio = f"{self.peer / self.ours:.2f}" if self.ours else ""
-            versus = f"{self.peer_name} | {self.peer:.4g} {self.unit} | {ratio}"
-        return f"| {self.work} | {self.ours:.4g} {self.unit} | {versus} |"
+    def cells(self) -> list[str]:
+        """The figure as a row of a table."""
+        ours = [self.work, f"{self.ours:.4g} {self.unit}"]
+        if self.peer is None:
+            return [*ours, "", "", ""]
+        ratio = f"{self.peer / self.ours:.2f}" if self.ours else ""
+        return [*ours, self.peer_name, f"{self.peer:.4g} {self.unit}", ratio]
