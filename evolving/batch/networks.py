@@ -7,7 +7,6 @@ import warnings
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.utils import gen_batches
@@ -15,6 +14,7 @@ from sklearn.utils import gen_batches
 from evolving.batch.base import Floats, ScaledLearner, with_intercept
 
 _MAX_DAMPING = 1e10
+_CANDIDATES = 200  # Training rows that are tried as centres.
 
 
 class LMANN(ScaledLearner):
@@ -88,16 +88,19 @@ class LMANN(ScaledLearner):
 
 
 class RBNN(ScaledLearner):
-    """A radial basis network: Gaussians at k-means centres, weighted by least squares.
+    """A radial basis network: Gaussians on some of the training rows, weighted by least squares.
+
+    Centres are added one by one, each on the row where it lowers the error most. That is
+    orthogonal least squares (Chen et al. 1991).
 
     Parameters
     ----------
     hidden
-        The number of Gaussians, or of distinct rows if that is smaller.
+        The number of Gaussians, unless fewer leave nothing to add.
     sigma
         Their width, in scaled inputs.
     random_state
-        Seeds k-means.
+        Seeds the choice of rows that are tried as centres, where there are more than 200.
     """
 
     def __init__(self, hidden: int = 5, sigma: float = 0.85, random_state: int = 0) -> None:
@@ -107,8 +110,19 @@ class RBNN(ScaledLearner):
 
     def _fit(self, x: Floats, y: Floats) -> None:
         self._require_positive("hidden", "sigma")
-        clusters = min(self.hidden, len(np.unique(x, axis=0)))
-        self.centres_ = KMeans(clusters, random_state=self.random_state).fit(x).cluster_centers_
+        candidates = np.random.default_rng(self.random_state).permutation(x)[:_CANDIDATES]
+        # What each candidate's Gaussian has that the intercept and the chosen ones do not.
+        rests = np.exp(_log_gaussian(candidates, x, self.sigma))
+        rests -= rests.mean(axis=1, keepdims=True)
+        chosen = []
+        for _ in range(self.hidden):
+            squares = np.einsum("cn,cn->c", rests, rests)
+            gains = (rests @ y) ** 2 / np.where(squares > 1e-12 * len(x), squares, np.inf)
+            if not gains[best := gains.argmax()]:
+                break
+            chosen.append(best)
+            rests -= np.outer(rests @ rests[best] / squares[best], rests[best])
+        self.centres_ = candidates[chosen]
         self.weights_ = np.linalg.lstsq(self._layer(x), y)[0]
 
     def _predict(self, x: Floats) -> Floats:

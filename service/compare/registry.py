@@ -71,6 +71,9 @@ _LEARNER_CHOICES: dict[str, dict[str, Sequence[float]]] = {
     "rbnn": {"hidden": (5, 9, 20), "sigma": (1.5, 0.85, 0.5)},
     "grnn": {"sigma": (0.2, 0.14, 0.1, 0.07, 0.05)},
     "ls-svr": {"sigma": (2.0, 1.0, 0.5)},
+    "mars": {"degree": (1, 2)},
+    "m5": {"min_rows": (4, 16, 64)},
+    "som": {"side": (2, 3, 5)},
 }
 _DENFIS_CHOICES = {"dthr": (0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01), "forgetting": (1.0, 0.97, 0.9)}
 _uncapped = partial(_denfis, max_rules=2000)  # or the cap would hide what a small Dthr does

@@ -7,12 +7,22 @@ import pytest
 from river import linear_model
 from sklearn.utils.estimator_checks import check_estimator
 
-from evolving.batch.anfis import ANFIS
+import evolving
+from evolving import (
+    ANFIS,
+    GRNN,
+    LMANN,
+    LSSVR,
+    MARS,
+    RBNN,
+    BackPropagation,
+    CrowANFIS,
+    LocalLinearSOM,
+    M5Tree,
+    PowerLaw,
+    Streamed,
+)
 from evolving.batch.catalogue import LEARNERS
-from evolving.batch.crow import CrowANFIS
-from evolving.batch.networks import GRNN, LMANN, RBNN, BackPropagation
-from evolving.batch.regression import LSSVR, PowerLaw
-from evolving.batch.streamed import Streamed
 from evolving.evaluation import scores
 from evolving.retraining import Retrained
 
@@ -62,7 +72,10 @@ def test_a_retrained_learner_restores_to_identical_predictions(make):
         ANFIS("subtractive", radius=1.0, epochs=3),
         CrowANFIS(radius=1.0, crows=5, iterations=3),
         LMANN(),
-        RBNN(hidden=30),
+        RBNN(),
+        MARS(),
+        M5Tree(),
+        LocalLinearSOM(steps=200),
         GRNN(),
         BackPropagation(learning_rate=0.3),
         PowerLaw(),
@@ -97,3 +110,9 @@ def test_a_streamed_model_starts_afresh_at_each_fit():
     first = model.fit(X, Y).predict(X)
     np.testing.assert_array_equal(model.fit(X, Y).predict(X), first)
     assert np.corrcoef(first, Y)[0, 1] > 0.9
+
+
+@each_learner
+def test_the_librarys_own_learners_are_exported(make):
+    kind = type(make())
+    assert kind.__module__.startswith("sklearn") or getattr(evolving, kind.__name__) is kind
