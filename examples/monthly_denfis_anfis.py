@@ -16,7 +16,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--quick", action="store_true", help="one station, not three")
 stations = 1 if parser.parse_args().quick else None
 
-records = read_records([DATA / "turkey" / "monthly.csv"], monthly=True)
+records = read_records([DATA / "turkey" / "monthly.csv"])
 samples = list(monthly_samples(records.table))[:stations]
 results = run_study(samples, Design(MODELS)).results().set_index(["model", "station"])
 rmse = results["rmse"].unstack()

@@ -53,7 +53,7 @@ def compare(
     from service.compare.study.study import run_study
 
     design = Design(parse_names(models), protocol, parse_inputs(inputs), refit_every, refit_window)
-    records = read(files, reading, monthly=True)
+    records = read(files, reading)
     if records.monthly:
         samples = list(sample.monthly_samples(records.table))
     else:

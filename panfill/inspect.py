@@ -22,7 +22,7 @@ def inspect(files: Files, reading: ReadOptions) -> None:
     try:
         with progress("Reading"):
             # What would stop `fill` is shown beside the rest.
-            records = read_records(files, replace(reading, trust_units=True), monthly=True)
+            records = read_records(files, replace(reading, trust_units=True))
     except UnknownLayoutError as error:
         note(f"{error.problem} Save and complete this mapping, then pass it with --mapping.")
         say(error.template)
@@ -33,7 +33,6 @@ def inspect(files: Files, reading: ReadOptions) -> None:
         show_table(describe.COLUMN_HEADER, rows)
         say("")
     if records.monthly:
-        say("The rows are months: `panfill compare` takes them, and `panfill fill` does not.")
         show_table(describe.MONTHS_HEADER, describe.month_rows(records.table))
     else:
         from service.engine.network import fill_network

@@ -10,7 +10,7 @@ import typer
 
 from panfill.console import note, progress
 from panfill.options import option_group
-from service.files.options import DateOrder, DecimalMark, Layout, ReadOptions
+from service.files.options import DateOrder, DecimalMark, Layout, PanDays, ReadOptions
 
 if TYPE_CHECKING:
     from service.files.read import Records
@@ -19,7 +19,7 @@ Files = Annotated[
     list[Path],
     typer.Argument(
         metavar="FILE",
-        help="Daily records: CSV, TSV, xlsx, Parquet, JSON Lines or GHCN .dly, gzipped or not.",
+        help="Records, or folders of them: CSV, text, xlsx, Parquet or JSON Lines, zipped or not.",
     ),
 ]
 
@@ -34,8 +34,10 @@ def _day(text: str, name: str) -> Any:
 
 def _read_options(
     stations: Annotated[
-        Path | None, _option("Table of latitude, longitude, elevation_m, wind_height_m.", "FILE")
+        Path | None, _option("Table of latitude, longitude, elevation_m, donors and so on.", "FILE")
     ] = None,
+    edits: Annotated[Path | None, _option("Table of edits to apply.", "FILE")] = None,
+    skip_station: Annotated[list[str] | None, _option("A station to leave out.", "NAME")] = None,
     start: Annotated[datetime | None, _day("First day to read.", "--from")] = None,
     end: Annotated[datetime | None, _day("Last day to read.", "--to")] = None,
     mapping: Annotated[
@@ -49,6 +51,9 @@ def _read_options(
     ] = None,
     next_morning: Annotated[
         list[str] | None, _option("Fields read the morning after: pan_mm,rain_mm.", "FIELDS")
+    ] = None,
+    pan_days: Annotated[
+        PanDays | None, _option("What each reading covers, where no column says.")
     ] = None,
     missing: Annotated[list[str] | None, _option("A further code for no value.", "CODE")] = None,
     date_order: Annotated[DateOrder | None, _option("How to read 01/02/03.")] = None,
@@ -82,9 +87,11 @@ def _read_options(
         site=facts,
         sheet=sheet,
         encoding=encoding,
+        pan_days=pan_days,
     )
     first, last = (moment.date() if moment else None for moment in (start, end))
-    return ReadOptions(layout, mapping, stations, first, last, trust_units)
+    skip = tuple(skip_station or ())
+    return ReadOptions(layout, mapping, stations, first, last, trust_units, edits, skip)
 
 
 def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
@@ -101,12 +108,14 @@ def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
 reads_files = option_group("reading", _read_options)
 
 
-def read(files: list[Path], options: ReadOptions, *, monthly: bool = False) -> Records:
+def read(files: list[Path], options: ReadOptions) -> Records:
     """Read records, and tell the user what was assumed or left out."""
     from service.files.read import read_records
 
-    with progress("Reading"):
-        records = read_records(files, options, monthly=monthly)
+    with progress(
+        "Reading", count if (count := len(options.inputs(files))) > 4 else None
+    ) as advance:
+        records = read_records(files, options, advance)
     for text in records.notes:
         note(f"Note: {text}")
     return records

@@ -31,7 +31,7 @@ MAX_CELLS = 200_000_000  # of a Parquet file, which can be tiny and still hold m
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """A file to read, and what helps to find its table."""
 
     path: Path
@@ -63,7 +63,7 @@ class Source:
             raise RecordError(f"{self.path} holds more than {MAX_BYTES >> 20} MB. Split it.")
 
 
-def read_sheets(source: Source) -> list[Sheet]:
+def read_sheets(source: InputFile) -> list[Sheet]:
     """The tables in a file: one, unless it is a workbook."""
     suffix = Path(source.path.name.lower().removesuffix(".gz")).suffix
     try:
@@ -110,14 +110,14 @@ def _typed(column: pd.Series[Any]) -> pa.Array:
     return pa.array(column.astype("string")).cast(pa.string())
 
 
-def _text(source: Source) -> Iterator[Sheet]:
+def _text(source: InputFile) -> Iterator[Sheet]:
     origin, text = str(source.path), source.text()
     yield ghcn.read_headless(origin, text, source.notes) or read_delimited(
         origin, text, source.known, source.notes
     )
 
 
-def _workbook(source: Source) -> Iterator[Sheet]:
+def _workbook(source: InputFile) -> Iterator[Sheet]:
     data = io.BytesIO(source.data())
     if zipfile.is_zipfile(data):
         source.limit(sum(member.file_size for member in zipfile.ZipFile(data).infolist()))
@@ -140,7 +140,7 @@ def _workbook(source: Source) -> Iterator[Sheet]:
             source.notes.add(origin, "ignored: the sheet holds no table")
 
 
-def _parquet(source: Source) -> Iterator[Sheet]:
+def _parquet(source: InputFile) -> Iterator[Sheet]:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(pa.py_buffer(source.data()))
@@ -149,7 +149,7 @@ def _parquet(source: Source) -> Iterator[Sheet]:
     yield sheet_of_frame(str(source.path), file.read().to_pandas(date_as_object=False))
 
 
-def _json_lines(source: Source) -> Iterator[Sheet]:
+def _json_lines(source: InputFile) -> Iterator[Sheet]:
     origin, tables, lines = str(source.path), [], []
     unread: list[int] = []
     names: dict[str, None] = {}
@@ -185,7 +185,7 @@ def _json_objects(text: bytes, unread: list[int]) -> Iterator[tuple[int, dict[st
 
 
 # Any other ending is read as text.
-READERS: dict[str, Callable[[Source], Iterator[Sheet]]] = {
+READERS: dict[str, Callable[[InputFile], Iterator[Sheet]]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _workbook),
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json_lines),

@@ -49,20 +49,20 @@ class _Spelling(NamedTuple):
 
 def read_dates(
     sheet: Sheet, header: str, order: DateOrder | None, notes: Notes
-) -> tuple[Dates, bool]:
-    """Each row's date, NaT where there is none, and whether the cells name only months."""
+) -> tuple[Dates, NDArray[np.bool_]]:
+    """Each row's date, NaT where there is none, and whether it names only a month."""
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # the quick way, for ISO dates
         if not pa.types.is_integer(sheet.cells[header].type):
-            return sheet.cells[header].cast(pa.date32()).to_numpy(), False
+            return sheet.cells[header].cast(pa.date32()).to_numpy(), np.zeros(
+                len(sheet.lines), bool
+            )
     texts, codes = distinct(sheet.cells[header])
     spellings = [_spelling(text) for text in _split_six_digits(texts)]
     for assumption in dict.fromkeys(each.assumption for each in spellings if each.assumption):
         notes.add(sheet.origin, assumption)
     order = order or _order(sheet, header, spellings, codes)
-    # Among days, a cell that names only a month heads a section or a row of sums.
-    monthly = sum(each.month_only for each in spellings) > len(spellings) / 2
-    days = [getattr(each, order) if each.month_only == monthly else None for each in spellings]
-    return _as_dates(days)[codes], monthly
+    monthly = np.array([each.month_only for each in spellings], bool)
+    return _as_dates([getattr(each, order) for each in spellings])[codes], monthly[codes]
 
 
 def dates_of_parts(sheet: Sheet, headers: dict[str, str]) -> Dates:

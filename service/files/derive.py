@@ -1,12 +1,17 @@
-"""Fields that a table gives in another form: humidity as vapour, and wind run over several days."""
+"""Fields that a table gives in another form: humidity, wind run and the days that a pan covers."""
 
 from __future__ import annotations
 
 import numpy as np
 import pandas as pd
 
-from service.files.notes import Notes
-from service.record.reading import MAX_MAGNITUDE
+from service.files.notes import Notes, counted
+from service.record.reading import MAX_MAGNITUDE, MAX_PAN_DAYS
+
+# What the key `pan_days` says travels with each reading, in this column, until files are merged.
+PAN_DAYS_RULE = "pan_days_rule"
+ONE_DAY, SINCE_LAST = 1.0, 2.0
+_CLOSED_DAYS = 31  # a longer gap, if it is also three times the usual one, is a pan out of use
 
 
 def with_humidity(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
@@ -44,3 +49,21 @@ def with_daily_wind(table: pd.DataFrame) -> pd.DataFrame:
         covered = (stations[rows] == stations[last]) & (days[rows] > days[last] - int(span[last]))
         wind[rows[covered & np.isnan(wind[rows])]] = round(total[last] / span[last], 6)
     return table.drop(columns=names, errors="ignore").assign(wind_ms=wind)
+
+
+def with_pan_days(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """`pan_days` for the readings that lack it, by the rule that the user gave."""
+    if PAN_DAYS_RULE not in table:
+        return table
+    read = table[table.pan_mm.notna()]
+    gaps = read.groupby("station", observed=True).date.diff().dt.days
+    usual = gaps.groupby(read.station, observed=True).transform("median")
+    closed = gaps > (3 * usual).clip(_CLOSED_DAYS, MAX_PAN_DAYS)
+    rule = read[PAN_DAYS_RULE]
+    days = gaps.where((rule == SINCE_LAST) & ~closed).mask(rule == ONE_DAY, 1)
+    for station, count in read.station[closed & (rule == SINCE_LAST)].value_counts().items():
+        if count:
+            what = f"{counted(count, 'reading')} after a long closure"
+            notes.add(str(station), f"did not take {what} to cover all of it")
+    stated = table.reindex(columns=["pan_days"]).pan_days
+    return table.drop(columns=PAN_DAYS_RULE).assign(pan_days=stated.fillna(days))

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from service.files.contents import Understood
 from service.files.extract import morning_fields
-from service.files.gather import Understood
 from service.files.notes import first
 from service.files.options import Layout
 from service.files.vetting import stations
@@ -55,7 +55,7 @@ def station_row(station: str, days: np.ndarray) -> tuple[object, ...]:
 def month_rows(table: pd.DataFrame) -> Iterator[tuple[object, ...]]:
     for station, dates, columns in stations(table):
         start, end = dates[[0, -1]].astype("M8[M]")
-        read = np.count_nonzero(~np.isnan(columns["pan_mm"]))
+        read = np.count_nonzero(~np.isnan(columns.get("pan_mm", np.nan)))
         yield station, start, end, read, (end - start).astype(int) + 1 - read
 
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from service.files.dates import Dates, dates_of_parts, read_dates
+from service.files.derive import ONE_DAY, PAN_DAYS_RULE, SINCE_LAST
 from service.files.mapping import DATE_PARTS, KEY_FIELDS, is_extra
+from service.files.months import dated_as_months, days_in_month, summaries
+from service.files.names import identity, station_name
 from service.files.notes import Notes, RecordError, counted, some
 from service.files.numbers import read_numbers
 from service.files.options import Layout
@@ -42,7 +45,7 @@ class Part:
     dates: Dates
     lines: NDArray[np.int64]
     values: dict[str, NDArray[np.float64]]
-    monthly: bool  # its dates name only months
+    monthly: bool  # its rows are months, dated by their first days
 
     def where(self, rows: NDArray[np.bool_]) -> Part:
         if rows.all():
@@ -50,6 +53,10 @@ class Part:
         values = {name: column[rows] for name, column in self.values.items()}
         stations, dates, lines = self.stations[rows], self.dates[rows], self.lines[rows]
         return replace(self, stations=stations, dates=dates, lines=lines, values=values)
+
+    def of_stations(self, identities: Collection[str]) -> Part:
+        wanted = np.array([identity(name) in identities for name in self.names])
+        return self if wanted.all() else self.where(wanted[self.stations])
 
 
 def has_dates(layout: Layout) -> bool:
@@ -59,33 +66,58 @@ def has_dates(layout: Layout) -> bool:
 
 def morning_fields(layout: Layout) -> set[str]:
     """The fields to move back a day. What is said of a pan reading moves with it."""
-    return {*layout.next_morning, *(PAN_FIELDS if "pan_mm" in layout.next_morning else ())}
+    pan = (*PAN_FIELDS, PAN_DAYS_RULE)
+    return {*layout.next_morning, *(pan if "pan_mm" in layout.next_morning else ())}
 
 
 def extract(sheet: Sheet, layout: Layout, default_station: str, notes: Notes) -> list[Part]:
-    """The sheet's values: those that belong to their row's date, then those of the day before."""
+    """The sheet's months, its days, and the values that belong to the day before their row's."""
     dates, monthly = _dates(sheet, layout, notes)
     if not (dated := ~np.isnat(dates)).all():
         sheet = replace(sheet, cells=sheet.cells.filter(dated), lines=sheet.lines[dated])
-        dates = dates[dated]
+        dates, monthly = dates[dated], monthly[dated]
     names, stations = _stations(sheet, layout, default_station, notes)
     fields = [name for name in layout.columns if name not in KEY_FIELDS]
     values = {name: _values(sheet, layout, name, dates, notes) for name in fields}
-    moved = {name: values.pop(name) for name in fields if name in morning_fields(layout)}
-    part = Part(sheet.origin, sheet.line_word, names, stations, dates, sheet.lines, values, monthly)
-    parts = [part.where(stations >= 0)] if values else []
-    if moved:
-        read = np.any([~np.isnan(column) for column in moved.values()], axis=0)
-        parts.append(replace(part, dates=dates - 1, values=moved).where(read & (stations >= 0)))
+    kept = stations >= 0
+    if "monthly" in layout.columns:
+        monthly |= _values(sheet, layout, "monthly", dates, notes) == 1
+    elif monthly.any() and not monthly.all():
+        if (extra := summaries(stations, dates, monthly, pd.DataFrame(values))).any():
+            what = f"{counted(extra.sum(), 'row')} that head or add up a month"
+            notes.add(sheet.origin, f"left out {what}: {sheet.place(extra)}")
+        kept &= ~extra
+    elif not layout.pan_days and not np.any(values.get("pan_days", 0) > 1):
+        monthly |= dated_as_months(stations, dates)
+
+    rows = Part(sheet.origin, sheet.line_word, names, stations, dates, sheet.lines, values, False)
+    parts = _days(rows.where(kept & ~monthly), layout)
+    if (kept & monthly).any():
+        means = {name: values[name] for name in fields if name not in _DAY_COUNTS}
+        starts = dates.astype("M8[M]").astype("M8[D]")
+        parts.append(replace(rows, dates=starts, values=means, monthly=True).where(kept & monthly))
     return parts
 
 
-def _dates(sheet: Sheet, layout: Layout, notes: Notes) -> tuple[Dates, bool]:
-    """Each row's date, NaT if it cannot be used, and whether the dates name only months."""
+def _days(rows: Part, layout: Layout) -> list[Part]:
+    values, morning = dict(rows.values), morning_fields(layout)
+    if layout.pan_days and "pan_mm" in values:
+        rule = SINCE_LAST if layout.pan_days == "since-last" else ONE_DAY
+        values[PAN_DAYS_RULE] = np.where(np.isnan(values["pan_mm"]), np.nan, rule)
+    moved = {name: values.pop(name) for name in list(values) if name in morning}
+    parts = [replace(rows, values=values)] if values else []
+    if moved:
+        read = np.any([~np.isnan(column) for column in moved.values()], axis=0)
+        parts.append(replace(rows, dates=rows.dates - 1, values=moved).where(read))
+    return parts
+
+
+def _dates(sheet: Sheet, layout: Layout, notes: Notes) -> tuple[Dates, NDArray[np.bool_]]:
+    """Each row's date, NaT if it cannot be used, and whether it names only a month."""
     parts = {name: layout.sources(name)[0] for name in DATE_PARTS if name in layout.columns}
     if parts:
         header, dates = parts["year"], dates_of_parts(sheet, parts)
-        monthly = not parts.keys() & {"day", "day_of_year"}
+        monthly = np.full(len(dates), not parts.keys() & {"day", "day_of_year"})
     else:
         header = layout.sources("date")[0]
         dates, monthly = read_dates(sheet, header, layout.date_order, notes)
@@ -135,12 +167,6 @@ def _leave_out(
         notes.add(sheet.origin, f"left out {what}: {sheet.place(rows)}")
 
 
-def station_name(text: str) -> str:
-    """A name as it looks: without control characters, doubled spaces or decomposed accents."""
-    visible = re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]", "", text)
-    return " ".join(unicodedata.normalize("NFC", visible).split())
-
-
 def _stations(
     sheet: Sheet, layout: Layout, default: str, notes: Notes
 ) -> tuple[list[str], NDArray[np.int32]]:
@@ -174,8 +200,7 @@ def _values(
     for header in layout.sources(name):
         column = read_numbers(sheet, header, name, unit, layout, notes)
         if unit is PER_MONTH:
-            months = dates.astype("M8[M]")
-            column = column / ((months + 1).astype("M8[D]") - months).astype(np.int64)
+            column = column / days_in_month(dates)
         columns.append(unit.convert(column) if unit else column)
     values = columns[0] if len(columns) == 1 else _mean(name, np.stack(columns))
     low, high = _RANGES.get(name, (-MAX_MAGNITUDE, MAX_MAGNITUDE))

@@ -76,7 +76,9 @@ def _daily_weather_observations(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layo
     titles = sorted(sheet.titles, key=lambda title: "evaporation" not in title.lower())
     site = re.search(r"\{station (\d+)\}", " ".join(titles))
     product = Path(sheet.origin).name.partition(".")[0]  # as in IDCJDW8014.201701.csv
-    return sheet, layout.under(Layout(station_name=site[1] if site else product))
+    town = re.search(r"Observations for ([^,]+)", " ".join(titles))
+    names = Layout(station_name=site[1] if site else product, proper_name=town and town[1])
+    return sheet, layout.under(names)
 
 
 def _weather_aus(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layout]:
@@ -114,10 +116,10 @@ FORMATS = (
     Format("GHCN-Daily", ("STATION", "DATE", "EVAP", "EVAP_ATTRIBUTES"), ghcn.row_per_day),
     Format("filled record", ("date", "observed_mm", "pan_mm", "source"), _filled_record),
 )
-_ANY_TABLE = Format("table", (), lambda sheet, _: (sheet, Layout()))
+PLAIN_TABLE = Format("table", (), lambda sheet, _: (sheet, Layout()))
 
 
 def recognise(sheet: Sheet) -> Format:
     headers = set(map(key, sheet.cells.column_names))
     matches = (each for each in FORMATS if headers.issuperset(map(key, each.signature)))
-    return next(matches, _ANY_TABLE)
+    return next(matches, PLAIN_TABLE)

@@ -11,7 +11,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from service.files.containers import Source
+from service.files.containers import InputFile
 from service.files.formats import FORMATS
 from service.files.notes import Notes, RecordError
 from service.files.options import Layout, ReadOptions
@@ -20,7 +20,7 @@ from service.files.units import UNITS, UNSTATED, VALUE_FIELDS, Unit, find_unit, 
 from service.record.reading import EXTRA_PREFIX, MAX_NAME_LENGTH, SITE_FIELDS, SITE_RANGES
 
 DATE_PARTS = ("year", "month", "day", "day_of_year")
-KEY_FIELDS = ("station", "date", *DATE_PARTS)
+KEY_FIELDS = ("station", "date", *DATE_PARTS, "monthly", "donors")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Mapping:
     def layout_for(self, path: Path) -> Layout:
         layout = self.common
         for pattern, special in self.by_name.items():
-            if fnmatch(path.name, pattern):
+            anchored = f"*/{pattern}"  # a pattern may also name the folders above the file
+            if fnmatch(f"/{path.as_posix()}" if "/" in pattern else f"/{path.name}", anchored):
                 layout = layout.under(special)
         return layout.under(self.flags)
 
@@ -44,7 +45,7 @@ def load_mapping(options: ReadOptions) -> Mapping:
     if path is None:
         return Mapping(flags=flags)
     try:
-        common = tomllib.loads(Source(path, Layout(), (), Notes()).text().decode())
+        common = tomllib.loads(InputFile(path, Layout(), (), Notes()).text().decode())
     except (OSError, ValueError, RecursionError) as error:
         raise RecordError(f"cannot read the mapping {path}: {error}") from None
     sections = common.pop("files") if isinstance(common.get("files"), dict) else {}

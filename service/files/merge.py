@@ -1,56 +1,23 @@
-"""Parts of any number of files as one table, with a row per station and day."""
+"""Parts of any number of files as one table, with a row per station and date."""
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from service.files.extract import Part
+from service.files.names import identity
 from service.files.notes import Notes, RecordError, quoted, some
 from service.files.units import VALUE_FIELDS
-from service.record.reading import EARLIEST_DATE
 
-_DAY_ZERO = np.datetime64(EARLIEST_DATE) - 1
-_DAY_BITS = 20  # a row's key is its station's number, and then its day in this many bits
-
-
-def identity(name: str) -> str:
-    """What the spellings of one station's name have in common."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+_TOLERANCE = 1e-5  # of rounding, when the same value comes in two units
+_TIME_BITS = 40  # a row's key is its station's number, and then its time in this many bits
 
 
-def merge(parts: Sequence[Part], notes: Notes) -> pd.DataFrame:
-    """The table, sorted. The parts give up their values as it grows, to keep memory low."""
-    spelling = _spellings(parts, notes)
-    names = sorted(set(spelling.values()))
-    number = {name: index for index, name in enumerate(names)}
-    keys = []
-    for part in parts:
-        numbers = np.array([number.get(spelling.get(name, ""), 0) for name in part.names])
-        keys.append(numbers[part.stations] << _DAY_BITS | (part.dates - _DAY_ZERO).astype(np.int64))
-    # Records mostly come sorted, which a stable sort is quick to see.
-    unique = np.sort(np.concatenate(keys), kind="stable")
-    unique = unique[np.diff(unique, prepend=-1) > 0]
-    in_order = len(parts) == 1 and np.array_equal(unique, keys[0])
-    rows = [] if in_order else [np.searchsorted(unique, key) for key in keys]
-    fields = {name for part in parts for name in part.values}
-    table = {
-        "station": pd.Categorical.from_codes(unique >> _DAY_BITS, pd.Index(names)),
-        "date": (_DAY_ZERO + (unique & (1 << _DAY_BITS) - 1)).astype("M8[s]"),
-    }
-    for name in (*filter(fields.__contains__, VALUE_FIELDS), *sorted(fields - {*VALUE_FIELDS})):
-        table[name] = parts[0].values[name] if in_order else _column(name, parts, rows, len(unique))
-        for part in parts:
-            part.values.pop(name, None)
-    return pd.DataFrame(table, copy=False)
-
-
-def _spellings(parts: Sequence[Part], notes: Notes) -> dict[str, str]:
+def spellings(parts: Sequence[Part], notes: Notes) -> dict[str, str]:
     """For each station name in the parts, the commonest spelling of it."""
     rows: Counter[str] = Counter()
     for part in parts:
@@ -65,41 +32,48 @@ def _spellings(parts: Sequence[Part], notes: Notes) -> dict[str, str]:
     return spelling
 
 
-def _column(
-    name: str, parts: Sequence[Part], rows: Sequence[NDArray[np.intp]], length: int
-) -> NDArray[np.float64]:
-    column = np.full(length, np.nan)
-    holders = [(part, row) for part, row in zip(parts, rows, strict=True) if name in part.values]
-    for part, row in holders:
-        present = ~np.isnan(part.values[name])
-        column[row[present]] = part.values[name][present]
-    for part, row in holders:
-        differs = np.abs(column[row] - part.values[name]) > 1e-5
-        if differs.any():
-            raise _contradiction(name, part, int(differs.argmax()), row, holders)
-    return column
+def merge(parts: Sequence[Part], spelling: Mapping[str, str]) -> pd.DataFrame:
+    """The table, sorted by station and date. Two different values for one cell are refused."""
+    names = pd.Index(sorted(set(spelling.values())))
+    numbers = [names.get_indexer(pd.Index(map(spelling.get, part.names))) for part in parts]
+    stations = np.concatenate([each[p.stations] for each, p in zip(numbers, parts, strict=True)])
+    dates = np.concatenate([part.dates for part in parts]).astype("M8[s]")
+    keys = (stations << _TIME_BITS) + dates.view(np.int64)
+    frames = [pd.DataFrame(part.values, copy=False) for part in parts]
+    table = pd.concat(frames, ignore_index=True)
+    if (np.diff(keys) <= 0).any():
+        _, rows, merged_row = np.unique(keys, return_index=True, return_inverse=True)
+        if len(rows) == len(keys):
+            table = table.take(rows).reset_index(drop=True)
+        else:
+            given, table = table, table.groupby(merged_row).first().reset_index(drop=True)
+            for name, column in given.items():
+                differs = np.abs(table[name].to_numpy()[merged_row] - column) > _TOLERANCE
+                if differs.any():
+                    raise _contradiction(str(name), parts, keys, int(differs.argmax()))
+        stations, dates = stations[rows], dates[rows]
+    fields = [*filter(table.__contains__, VALUE_FIELDS), *sorted({*table} - {*VALUE_FIELDS})]
+    index = {"station": pd.Categorical.from_codes(stations, names), "date": dates}
+    return pd.DataFrame(index | {name: table[name] for name in fields}, copy=False)
 
 
-def _contradiction(
-    name: str,
-    part: Part,
-    index: int,
-    row: NDArray[np.intp],
-    holders: Sequence[tuple[Part, NDArray[np.intp]]],
-) -> RecordError:
-    station, day, same_day = part.names[part.stations[index]], part.dates[index], row == row[index]
-    if (per_day := round(len(row) / len(np.unique(row)))) > 1 and len(row) > 10:
-        lines = some(part.lines[same_day], 4)
-        return RecordError(
-            f"{part.origin} has about {per_day} rows a day with different values, such as "
-            f"{part.line_word}s {lines} for {station} on {day}. If they are hourly, reduce them "
-            "to daily values; if they are several stations, add --column station=NAME."
-        )
-    places = {
-        f"{other.values[name][i]:g}": f"{other.origin} {other.line_word} {other.lines[i]}"
-        for other, other_row in holders
-        for i in np.flatnonzero((other_row == row[index]) & ~np.isnan(other.values[name]))
-    }
+def _contradiction(name: str, parts: Sequence[Part], keys: np.ndarray, row: int) -> RecordError:
+    places = {}
+    edges = np.cumsum([len(part.dates) for part in parts])[:-1]
+    for part, own_keys in zip(parts, np.split(keys, edges), strict=True):
+        same = (own_keys == keys[row]) & ~np.isnan(part.values.get(name, np.nan))
+        for index in np.flatnonzero(same):
+            station, day = part.names[part.stations[index]], part.dates[index]
+            place = f"{part.origin} {part.line_word} {part.lines[index]}"
+            places[f"{part.values[name][index]:g}"] = place
+        each = round(len(own_keys) / len(np.unique(own_keys))) if len(own_keys) > 10 else 1
+        if each > 1 and same.any():
+            return RecordError(
+                f"{part.origin} has about {each} rows a day with different values, such as "
+                f"{part.line_word}s {some(part.lines[same], 4)} for {station} on {day}. If they "
+                "are hourly, name their times with --column time=NAME; if they are several "
+                "stations, add --column station=NAME."
+            )
     values = " and ".join(f"{value} ({place})" for value, place in list(places.items())[:4])
     return RecordError(
         f"{station} has different values of {name} for {day}: {values}. Remove the wrong one. "

@@ -33,6 +33,10 @@ class Notes:
     def add(self, subject: str, remark: str) -> None:
         self._subjects.setdefault(remark, {})[subject] = None
 
+    def extend(self, other: Notes) -> None:
+        for remark, subjects in other._subjects.items():
+            self._subjects.setdefault(remark, {}).update(subjects)
+
     def lines(self) -> list[str]:
         return [f"{first(subjects)}: {remark}" for remark, subjects in self._subjects.items()]
 

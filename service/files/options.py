@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from service.files.folder import OPTION_FILES, record_files
+from service.files.notes import RecordError, some
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal["point", "comma"]
+PanDays = Literal["1", "since-last"]
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,16 @@ class Layout:
         Each field's unit in the table.
     next_morning
         Fields that were read the morning after the day they belong to.
+    pan_days
+        What a pan reading covers where no column says: one day, or those since the last reading.
     missing
         Codes for a missing value, besides the usual ones.
     date_order, decimal
         How dates and numbers are written, where the values leave that open.
     station_name
         The station's name, for a table without a station column.
+    proper_name
+        What a station that goes by a number is called, for reports.
     site
         Latitude and the like, for every station that lacks them.
     sheet, encoding
@@ -46,6 +54,8 @@ class Layout:
     site: dict[str, float] = field(default_factory=dict)
     sheet: str | None = None
     encoding: str | None = None
+    proper_name: str | None = None
+    pan_days: PanDays | Literal[1] | None = None
 
     def under(self, other: Layout) -> Layout:
         """This layout with all that `other` says laid over it."""
@@ -80,6 +90,10 @@ class ReadOptions:
         The first and last day to keep.
     trust_units
         Accept values that look as if they were in another unit.
+    edits
+        A table of edits.
+    skip
+        Stations to leave out.
     """
 
     layout: Layout = field(default_factory=Layout)
@@ -88,7 +102,27 @@ class ReadOptions:
     start: date | None = None
     end: date | None = None
     trust_units: bool = False
+    edits: Path | None = None
+    skip: tuple[str, ...] = ()
 
-    def inputs(self, paths: Iterable[Path]) -> list[Path]:
+    def with_folders(self, paths: Sequence[Path]) -> ReadOptions:
+        """These options, with a folder's stations, mapping and edits where none were given."""
+        found: dict[str, Any] = {}
+        folders = [path for path in dict.fromkeys(paths) if path.is_dir()]
+        for option, name in OPTION_FILES.items():
+            files = [folder / name for folder in folders if (folder / name).is_file()]
+            if files and getattr(self, option) is None:
+                if len(files) > 1:
+                    raise RecordError(
+                        f"only one of {some(files)} can apply. Name it by --{option}."
+                    )
+                found[option] = files[0]
+        return replace(self, **found)
+
+    def inputs(self, paths: Sequence[Path]) -> list[Path]:
         """Every file that reading `paths` opens."""
-        return [path for path in (*paths, self.mapping, self.stations) if path]
+        options = self.with_folders(paths)
+        files = [
+            file for path in paths for file in (record_files(path) if path.is_dir() else [path])
+        ]
+        return [path for path in (*files, options.mapping, options.stations, options.edits) if path]

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from service.files.containers import Source, read_sheets
-from service.files.extract import station_name
-from service.files.merge import identity
+from service.files.containers import InputFile, read_sheets
+from service.files.names import identity, station_name
 from service.files.notes import Notes, RecordError, some
 from service.files.numbers import read_numbers
 from service.files.options import Layout
 from service.files.sheet import Sheet, distinct, key
 from service.record.reading import SITE_FIELDS, SITE_RANGES
 
-Facts = dict[str, dict[str, float]]  # by a station's identity, then by field
+Facts = dict[str, dict[str, Any]]  # by a station's identity, then by field, `donors` or `name`
 
 _HEADERS = {
     "station": ("station", "station id", "id", "location", "name"),
@@ -25,26 +26,31 @@ _HEADERS = {
     "longitude": ("longitude", "lon", "long"),
     "elevation_m": ("elevation_m", "elevation"),
     "wind_height_m": ("wind_height_m",),
+    "donors": ("donors",),
+    "name": ("name", "station name"),
 }
 
 
 def open_sites(path: Path, notes: Notes) -> Sheet:
     known = {key(header) for headers in _HEADERS.values() for header in headers}
-    return read_sheets(Source(path, Layout(), known, notes))[0]
+    return read_sheets(InputFile(path, Layout(), known, notes))[0]
 
 
 def read_sites(sheet: Sheet, notes: Notes) -> Facts:
     found = {name: next(filter(None, map(sheet.find, each)), "") for name, each in _HEADERS.items()}
     fields = [name for name in SITE_FIELDS if found[name]]
-    if not found["station"] or not fields:
+    if not found["station"] or not (fields or found["donors"]):
         raise RecordError(
             f"{sheet.origin}: a table of stations needs a column called station, and any of "
-            f"{', '.join(SITE_FIELDS)}. This one has {some(sheet.cells.column_names)}."
+            f"{', '.join(SITE_FIELDS)} and donors. This one has {some(sheet.cells.column_names)}."
         )
     if ignored := [name for name in sheet.cells.column_names if name not in (*found.values(), "")]:
         notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}")
     names, codes = distinct(sheet.cells[found["station"]])
-    facts: Facts = {}
+    facts: Facts = {identity(name): {} for name in names}
+    for name in filter(found.get, ("donors", "name")):
+        for station, text in _texts(sheet, found["station"], found[name]).items():
+            facts[station][name] = text
     for name in fields:
         values = read_numbers(sheet, found[name], name, None, Layout(), notes)
         low, high = SITE_RANGES[name]
@@ -55,26 +61,51 @@ def read_sites(sheet: Sheet, notes: Notes) -> Facts:
                 raise RecordError(
                     f"{place}: {name} must be from {low:g} to {high:g}, not {value:g}."
                 )
-            if facts.setdefault(identity(station), {}).setdefault(name, value) != value:
+            if facts[identity(station)].setdefault(name, value) != value:
                 raise RecordError(f"{place} gives {station} a second {name}. Remove the wrong one.")
     return facts
 
 
-def with_sites(
-    table: pd.DataFrame, sources: Sequence[Mapping[str, dict[str, float]]]
-) -> pd.DataFrame:
-    """The table with the facts that a station's own rows lack, from the first source with them."""
-    codes = table.station.cat.codes.to_numpy()
-    identities = [identity(name) for name in table.station.cat.categories]
+def read_donors(sheet: Sheet, layout: Layout, stations: Collection[str]) -> Facts:
+    """The donors that a record's own column names."""
+    if not (headers := layout.sources("donors")):
+        return {}
+    texts = _texts(sheet, *(layout.sources("station") or headers), *headers)
+    if len(stations) == 1:
+        texts = {station: text for station in stations for text in texts.values()}
+    return {station: {"donors": text} for station, text in texts.items()}
+
+
+def _texts(sheet: Sheet, station_header: str, header: str) -> dict[str, str]:
+    """Each station's last text in a column."""
+    (names, stations), (texts, codes) = (distinct(sheet.cells[h]) for h in (station_header, header))
+    pairs = pd.DataFrame({"station": stations, "text": codes}).drop_duplicates(keep="last")
+    return {identity(names[i]): station_name(texts[j]) for i, j in pairs.to_numpy() if texts[j]}
+
+
+def join_facts(sources: Iterable[Facts]) -> Facts:
+    """The facts of all sources. A later source prevails."""
+    facts: Facts = {}
+    for source in sources:
+        for station, own in source.items():
+            facts.setdefault(station, {}).update(own)
+    return facts
+
+
+def with_sites(table: pd.DataFrame, facts: Facts) -> pd.DataFrame:
+    """The table with the facts that a station's own rows lack."""
+    codes, names = table.station.cat.codes.to_numpy(), table.station.cat.categories
+    known = [facts[identity(name)] for name in names]
     for name in SITE_FIELDS:
-        facts = np.full(len(identities), np.nan)
-        for source in reversed(sources):
-            given = np.array([source.get(each, {}).get(name, np.nan) for each in identities])
-            facts = np.where(np.isnan(given), facts, given)
+        values = np.array([each.get(name, np.nan) for each in known], np.float64)
         if name in table:  # a fact holds from its row on, so its station needs no other
             own = table[name].to_numpy()
-            facts[codes[~np.isnan(own)]] = np.nan
-            table[name] = np.where(np.isnan(own), facts[codes], own)
-        elif not np.isnan(facts).all():
-            table[name] = facts[codes]
+            values[codes[~np.isnan(own)]] = np.nan
+            table[name] = np.where(np.isnan(own), values[codes], own)
+        elif not np.isnan(values).all():
+            table[name] = values[codes]
+    if any("donors" in each for each in known):
+        lists = [re.findall(r"[^;\s][^;]*", each.get("donors", "")) for each in known]
+        donors = [";".join(map(str.strip, each)) or None for each in lists]
+        table["donors"] = pd.Categorical(donors).take(codes)
     return table

@@ -16,7 +16,7 @@ _GUESSES = {
     "year": r"year|yr|yyyy",
     "month": r"month|mon?|mm",
     "day": r"day|dy|dd",
-    "pan_mm": r"e?pan(?!day).*|evap(?!otr).*",
+    "pan_mm": r"e?pan(?!day|el).*|.*(evap(?!otr)|verdunst|tanque|蒸[発發发]|증발).*|e[pv]?(mm|in)?",
     "tmax_c": r"t(emp[a-z]*)?max.*|max(imum)?t.*|tx",
     "tmin_c": r"t(emp[a-z]*)?min.*|min(imum)?t.*|tn",
     "tmean_c": r"t(emp[a-z]*)?(mean|avg).*|(mean|avg)t.*",
@@ -35,12 +35,16 @@ _GUESSES = {
 }
 
 
+def looks_like(name: str, header: str) -> bool:
+    return re.fullmatch(_GUESSES[name], key(header)) is not None
+
+
 def template(sheet: Sheet) -> str:
     free = [header for header in sheet.cells.column_names if header]
     free = [header for header in free if free.count(header) == 1]
     columns, units = [], []
-    for name, pattern in _GUESSES.items():
-        header = next((each for each in free if re.fullmatch(pattern, key(each))), None)
+    for name in _GUESSES:
+        header = next((each for each in free if looks_like(name, each)), None)
         if header is None:
             columns.append(f'# {name} = ""')
             continue

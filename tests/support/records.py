@@ -45,10 +45,10 @@ def save(tmp_path):
 def read_saved(save):
     """Save some contents and read them. Keywords are those of `Layout` and `ReadOptions`."""
 
-    def read_saved(*contents, name="record.csv", monthly=False, **said):
+    def read_saved(*contents, name="record.csv", **said):
         paths = [save(content, "b" * i + name) for i, content in enumerate(contents)]
         layout = Layout(**{key: said.pop(key) for key in vars(Layout()) if key in said})
-        return read_records(paths, ReadOptions(layout, **said), monthly=monthly)
+        return read_records(paths, ReadOptions(layout, **said))
 
     return read_saved
 

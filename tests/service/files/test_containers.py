@@ -234,5 +234,5 @@ def test_any_text_is_read_or_refused_and_never_crashes(header, rows, read_saved)
         table = read_saved(lines(header, *map(separator.join, rows))).table
     except PanfillError:
         return
-    assert not table.duplicated(["station", "date"]).any()
-    assert not table.iloc[:, 2:].abs().gt(1e12).any(axis=None)
+    assert not table.filter(["station", "date", "monthly"]).duplicated().any()
+    assert not table.select_dtypes("float").abs().gt(1e12).any(axis=None)

@@ -140,9 +140,8 @@ def test_a_damaged_dly_line_is_listed(read_saved):
     assert any(note.endswith("could not read 1 line: 2") for note in records.notes)
 
 
-def test_a_dly_file_without_evaporation_is_refused(read_saved):
-    with pytest.raises(RecordError, match="no pan column"):
-        read_saved(dly().splitlines()[-1])
+def test_a_dly_file_without_evaporation_is_a_weather_station(read_saved):
+    assert read_saved(dly().splitlines()[0]).table.tmax_c[0] == 21.5
 
 
 def test_two_ghcn_values_for_one_day_are_refused(read_saved):

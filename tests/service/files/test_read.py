@@ -1,7 +1,7 @@
 """Mappings, merging, station facts, and what stops a record from being silently wrong."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 
 import numpy as np
@@ -48,8 +48,7 @@ def test_one_variable_per_file_merges_into_one_station(save, read_saved):
         files."tmax*".columns.tmax_c = "value"
     """
     options = {"mapping": save(mapping, "map.toml")}
-    with pytest.raises(RecordError, match=r"tmax_c.csv has no pan column.*--station-name"):
-        read_records(paths, ReadOptions(**options))
+    assert "--station-name joins" in read_records(paths, ReadOptions(**options)).notes[-1]
     table = read_records(paths, ReadOptions(Layout(station_name="014015"), **options)).table
     expected = read_saved(RECORD[["station", "date", "tmax_c", "pan_mm"]]).table
     pd.testing.assert_frame_equal(table, expected)
@@ -116,9 +115,10 @@ def test_an_unknown_table_offers_a_mapping_that_works_once_completed(save, read_
     )
 
 
-def test_a_pan_column_is_needed_but_a_station_may_have_no_readings(read_saved):
+def test_a_station_may_have_no_pan_but_a_pan_must_not_go_unread(read_saved):
+    assert read_saved(RECORD.drop(columns="pan_mm")).table.tmax_c.equals(RECORD.tmax_c)
     with pytest.raises(RecordError, match=r"no pan column found.*--column pan_mm=NAME"):
-        read_saved(RECORD.drop(columns="pan_mm"))
+        read_saved(RECORD.rename(columns={"pan_mm": "Evap"}))
     both = pd.concat([RECORD, RECORD.assign(station="B", pan_mm=np.nan)])
     assert read_saved(both).table.groupby("station").pan_mm.count().tolist() == [56, 0]
 
@@ -138,12 +138,10 @@ def test_hourly_rows_are_refused(read_saved):
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m", "%b-%y", "%Y%m", "%Y-%m-%d"])
-def test_monthly_rows_are_only_for_those_who_ask(spelling, read_saved):
+def test_monthly_rows_are_dated_by_their_first_day(spelling, read_saved):
     months = pd.date_range("1994-07-01", periods=60, freq="MS")
     record = RECORD.assign(date=months.strftime(spelling))
-    with pytest.raises(RecordError, match=r"monthly.*panfill compare"):
-        read_saved(record)
-    records = read_saved(record, monthly=True)
+    records = read_saved(record)
     assert records.monthly
     assert records.table.date.tolist() == months.tolist()
 
@@ -151,14 +149,14 @@ def test_monthly_rows_are_only_for_those_who_ask(spelling, read_saved):
 @pytest.mark.parametrize("day", ["MS", "ME"])
 def test_monthly_rows_are_totals_only_if_pan_days_says_so(day, read_saved):
     months = pd.date_range("1994-07-01", periods=60, freq=day)
-    with pytest.raises(RecordError, match="monthly"):
-        read_saved(RECORD.assign(date=months, pan_days=np.nan))
+    table = read_saved(RECORD.assign(date=months, pan_days=np.nan)).table
+    assert (table.monthly.all(), table.date[0]) == (True, pd.Timestamp("1994-07-01"))
     assert not read_saved(RECORD.assign(date=months, pan_days=28)).monthly
 
 
 def test_monthly_sums_become_daily_means(read_saved):
     text = "year,month,pan_mm\n2020,1,155\n2020,2,145\n"
-    table = read_saved(text, monthly=True, units={"pan_mm": "mm/month"}).table
+    table = read_saved(text, units={"pan_mm": "mm/month"}).table
     assert table.pan_mm.tolist() == [5, 5]
 
 
@@ -270,29 +268,44 @@ def test_inches_in_a_cool_climate_are_not_taken_for_a_faulty_span(read_saved):
 def test_monthly_totals_are_refused_with_their_unit(read_saved):
     months = pd.DataFrame({"date": pd.period_range("2019-01", periods=36, freq="M"), "pan_mm": 155})
     with pytest.raises(RecordError, match=r"looks like its total.*--unit pan_mm=mm/month"):
-        read_saved(months, monthly=True)
-    assert read_saved(months, monthly=True, units={"pan_mm": "mm/month"}).table.pan_mm[0] == 5
+        read_saved(months)
+    assert read_saved(months, units={"pan_mm": "mm/month"}).table.pan_mm[0] == 5
 
 
-def test_zeros_on_days_off_are_not_readings_but_those_of_frost_are(read_saved):
-    dates = pd.to_datetime(LONG.date).dt
-    frosty = LONG.assign(pan_mm=LONG.pan_mm.mask(dates.month.isin([6, 7, 8]), 0))
-    assert read_saved(frosty).table.pan_mm.equals(frosty.pan_mm)
-    weekend = dates.day_of_week > 4
-    records = read_saved(frosty.assign(pan_mm=frosty.pan_mm.mask(weekend, 0)))
-    pan_mm, summer, winter = records.table.pan_mm, dates.month < 5, dates.month == 7
-    assert pan_mm[summer].equals(frosty.pan_mm.mask(weekend)[summer])
-    assert (pan_mm[winter] == 0).all()
-    assert any("zeros on Saturdays and Sundays as not read" in note for note in records.notes)
+def test_zeros_on_days_off_are_passed_on(read_saved):
+    pan_mm = LONG.pan_mm.mask(pd.to_datetime(LONG.date).dt.day_of_week > 4, 0)
+    assert read_saved(LONG.assign(pan_mm=pan_mm)).table.pan_mm.equals(pan_mm)
 
 
-def test_a_pan_never_read_two_days_running_is_asked_for_its_days(read_saved):
-    def asked(record):
-        return any("pan_days column" in note for note in read_saved(record).notes)
+@pytest.mark.parametrize(
+    ("rule", "days"), [(1, [1, 1, 1, 2, 1, 1]), ("since-last", [0, 2, 3, 2, 1, 0])]
+)
+def test_pan_days_settles_what_no_column_says(rule, days, read_saved):
+    record = LONG.iloc[[0, 2, 5, 9, 10, 200]].assign(pan_mm=5.0)
+    record = record.assign(pan_days=[None, None, None, 2, None, None])
+    table = read_saved(record[:2], record[2:], pan_days=rule, next_morning=["pan_mm"]).table
+    assert table.dropna(subset="pan_mm").pan_days.fillna(0).tolist() == days
 
-    assert asked(LONG[::2])
-    assert not asked(LONG[::2].assign(pan_days=2))
-    assert not asked(LONG)
+
+@pytest.mark.parametrize(("day", "spelling"), [("MS", "%F"), ("ME", "%F"), ("MS", "%Y-%m")])
+def test_months_and_days_mix_in_one_record(day, spelling, read_saved):
+    months = pd.date_range("2018-01-01", periods=12, freq=day).strftime(spelling)
+    table = read_saved(pd.concat([RECORD[:12].assign(date=months), RECORD])).table
+    assert table.monthly.tolist() == [True] * 12 + [False] * 60
+    assert table.date[:13].tolist() == pd.date_range("2018", periods=13, freq="MS").tolist()
+
+
+def test_a_months_mean_is_kept_beside_its_days_and_their_sum_is_not(read_saved):
+    days = "date,pan_mm\n2019-01-01,4\n2019-01-02,5\n"
+    table = read_saved(days + "2019-01,6\n").table
+    assert (table.pan_mm.tolist(), table.monthly.tolist()) == ([6, 4, 5], [True, False, False])
+    for summary in ("Jan 2019,9\n", "Jan 2019,\n"):
+        assert read_saved(days + summary).table.pan_mm.tolist() == [4, 5]
+
+
+def test_an_unfinished_month_is_refused(read_saved):
+    with pytest.raises(RecordError, match="is not over"):
+        read_saved(f"date,pan_mm\n2019-01,4\n{date.today() + timedelta(1):%Y-%m},5\n")
 
 
 def test_from_and_to_are_inclusive_and_apply_after_the_shift(read_saved):

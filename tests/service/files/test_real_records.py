@@ -59,5 +59,5 @@ def test_chula_vistas_first_thirty_years_are_named(data):
 
 
 def test_the_turkish_record_is_monthly(data):
-    records = read_records([data / "turkey/monthly.csv"], monthly=True)
+    records = read_records([data / "turkey/monthly.csv"])
     assert (records.monthly, len(records.table)) == (True, 701)

@@ -1,0 +1,119 @@
+"""What one file holds, and what must hold of several files together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from service.files.extract import Part, extract, has_dates
+from service.files.formats import PLAIN_TABLE, recognise
+from service.files.mapping import KEY_FIELDS, resolve
+from service.files.names import identity
+from service.files.notes import Notes, RecordError, UnknownLayoutError, first, quoted, some
+from service.files.options import Layout
+from service.files.sheet import Sheet, key
+from service.files.sites import Facts, read_donors
+from service.files.template import looks_like, template
+
+
+class Understood(NamedTuple):
+    """How one sheet was read."""
+
+    origin: str
+    format: str
+    layout: Layout
+    stations: set[str]  # their identities
+    parts: list[Part]
+    mapped: set[str]  # the fields that the user found in columns of other names
+    sought: dict[tuple[str, str], bool]  # whether the sheet has each field's column as mapped
+    given_facts: Facts  # by the user
+    assumed_facts: Facts  # by the format
+    unnamed_pan: UnknownLayoutError | None  # if a column that went unused looks like the pan
+
+
+@dataclass(frozen=True)
+class Contents:
+    """One file's values, without its cells. Combining files leaves them as they are."""
+
+    sheets: list[Understood]
+    notes: Notes
+
+    @property
+    def stations(self) -> set[str]:
+        """The identities of its stations."""
+        return {station for sheet in self.sheets for station in sheet.stations}
+
+
+def understand(sheets: Sequence[Sheet], user: Layout, name: str, notes: Notes) -> Contents:
+    """Take in a file. A workbook may also hold sheets of other things."""
+    understood, unknown = [], []
+    for sheet in sheets:
+        try:
+            understood.append(_understood(sheet, user, name, notes))
+        except UnknownLayoutError as error:
+            unknown.append(error)
+            notes.add(sheet.origin, "ignored: the sheet has no dated values")
+    if not understood:
+        raise unknown[0]
+    return Contents(understood, notes)
+
+
+def _understood(sheet: Sheet, user: Layout, name: str, notes: Notes) -> Understood:
+    known = recognise(sheet)
+    sheet, built_in = known.read(sheet, notes)
+    layout = resolve(sheet, built_in, user, notes)
+    if not has_dates(layout):
+        raise _unknown(sheet, "date")
+    if layout.columns.keys() <= set(KEY_FIELDS):
+        raise _unknown(sheet, "pan_mm")
+    used = {"", *(header for field in layout.columns for header in layout.sources(field))}
+    if ignored := [header for header in sheet.cells.column_names if header not in used]:
+        notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}")
+    lacks_pan = known is PLAIN_TABLE and "pan_mm" not in layout.columns
+    may_have_pan = any(looks_like("pan_mm", header) for header in ignored)
+    parts = extract(sheet, layout, name, notes)
+    stations = {identity(station) for part in parts for station in part.names if station}
+    found = user.columns.keys() & layout.columns.keys()
+    name_fact = {"name": layout.proper_name} if layout.proper_name else {}
+    donors = read_donors(sheet, layout, stations)
+    return Understood(
+        sheet.origin,
+        known.name,
+        layout,
+        stations,
+        parts,
+        mapped={field for field in found if key(layout.sources(field)[0]) != key(field)},
+        sought={
+            (field, column): bool(sheet.find(column))
+            for field in user.columns
+            for column in user.sources(field)
+        },
+        given_facts={station: {**user.site, **donors.get(station, {})} for station in stations},
+        assumed_facts={station: {**built_in.site, **name_fact} for station in stations},
+        unnamed_pan=_unknown(sheet, "pan_mm") if lacks_pan and may_have_pan else None,
+    )
+
+
+def check_together(sheets: Sequence[Understood]) -> None:
+    """Refuse a mapping that names a column in vain, and a pan that would go unread."""
+    found = {sought for sheet in sheets for sought, has in sheet.sought.items() if has}
+    with_pan = {
+        name for each in sheets if "pan_mm" in each.layout.columns for name in each.stations
+    }
+    for sheet in sheets:
+        for field, column in sheet.sought:
+            if (field, column) not in found:
+                raise RecordError(
+                    f"{first([sheet.origin for sheet in sheets])}: no column is called "
+                    f"{column!r}, which was given for {field}. Check its spelling."
+                )
+    for sheet in sheets:
+        if sheet.unnamed_pan and not sheet.stations & with_pan:
+            raise sheet.unnamed_pan
+
+
+def _unknown(sheet: Sheet, field: str) -> UnknownLayoutError:
+    headers = some(quoted(filter(None, sheet.cells.column_names)), 20)
+    problem = f"{sheet.origin}: no {field.removesuffix('_mm')} column found among {headers}."
+    return UnknownLayoutError(problem, field, template(sheet))
