@@ -12,6 +12,7 @@ pytest_plugins: list[str] = [
     "tests.support.records",
     "tests.support.browser",
     "tests.support.kafka",
+    "tests.support.postgres",
     "tests.support.prometheus",
 ]
 
