@@ -1,10 +1,10 @@
-"""Readings and estimates as JSON messages. The models are the source of the JSON Schemas."""
+"""Readings, edits and estimates as JSON messages. The models are the source of the JSON Schemas."""
 
 from __future__ import annotations
 
+import calendar
 import datetime as dt
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, repeat
 from operator import itemgetter
@@ -13,11 +13,22 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
 
 from service.record import reading
+from service.record.edits import Edit
 from service.record.estimate import ESTIMATE, KEY_SUFFIXES, Flag, Source, flag_names, key_kinds
-from service.record.reading import EXTRA_PREFIX, FIELDS, Readings
+from service.record.reading import EXTRA_PREFIX, FIELDS, Readings, date_of, day_of
+from service.record.values import EXTRA_NAME, Number, StationName, UtcTime, iso_date
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +36,7 @@ if TYPE_CHECKING:
 Message = tuple[bytes, bytes]  # key and value
 
 EPOCH_ORDINAL = dt.date(1970, 1, 1).toordinal()
+_DAY_MS = 86_400_000
 _SOURCES = tuple(source.name.lower() for source in Source)
 _FLAGS = {flag.name.lower(): int(flag) for flag in Flag}
 _ROW_FIELDS = ESTIMATE.names or ()
@@ -33,13 +45,6 @@ _iso_text = cache(dt.date.isoformat)
 _known_fields = itemgetter(*FIELDS)
 _estimate_row = itemgetter(*_ROW_FIELDS)
 
-# No control characters, and no space at either end, which would make a second station unseen.
-_NAME = r"^[^\x00-\x20\x7f]([^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?$"
-_EXTRA_LENGTH = reading.MAX_NAME_LENGTH - len(EXTRA_PREFIX)
-_EXTRA_NAME = re.compile(rf"^{EXTRA_PREFIX}[^\x00-\x1f\x7f]{{1,{_EXTRA_LENGTH}}}$")
-
-StationName = Annotated[str, Field(pattern=_NAME, max_length=reading.MAX_NAME_LENGTH)]
-Number = Annotated[float, Field(ge=-reading.MAX_MAGNITUDE, le=reading.MAX_MAGNITUDE)]
 WholeDays = Annotated[  # 3.0 too, as a table with gaps holds it
     float, Field(ge=1, le=reading.MAX_PAN_DAYS, multiple_of=1), AfterValidator(round)
 ]
@@ -50,24 +55,34 @@ def _site(name: str, description: str) -> Any:
     return Field(None, ge=low, le=high, description=description)
 
 
-def _iso_date(text: object) -> dt.date:
-    # Pydantic's own parser would take a string of digits for seconds since 1970.
-    if not isinstance(text, str):
-        raise ValueError("must be text such as 2024-01-31")
-    if text < reading.EARLIEST_DATE:
-        raise ValueError(f"must be an ISO date from {reading.EARLIEST_DATE} on")
-    return dt.date.fromisoformat(text)
+class Month(dt.date):
+    """The first day of a month, standing for all of it."""
+
+
+def _day_or_month(text: object) -> dt.date:
+    if isinstance(text, str) and len(text) == len("1994-07"):
+        first = iso_date(f"{text}-01")
+        return Month(first.year, first.month, 1)
+    return iso_date(text)
+
+
+DayOrMonth = Annotated[
+    dt.date,
+    PlainValidator(_day_or_month),
+    WithJsonSchema({"type": "string", "pattern": r"^\d{4}-\d{2}(-\d{2})?$"}),
+]
 
 
 def _describe_extras(schema: dict[str, Any]) -> None:
-    schema["patternProperties"] = {_EXTRA_NAME.pattern: schema["additionalProperties"]}
+    schema["patternProperties"] = {EXTRA_NAME.pattern: schema["additionalProperties"]}
     schema["additionalProperties"] = False
 
 
 class Reading(BaseModel):
     """What a station measured on one day, keyed by station. Messages for the same day merge.
 
-    A null is the same as an absent field. Any further numeric channel is named `x_...`.
+    Outside a correction, a null is the same as an absent field. Any further numeric channel is
+    named `x_...`.
     """
 
     model_config = ConfigDict(
@@ -76,8 +91,9 @@ class Reading(BaseModel):
     __pydantic_extra__: dict[str, Number | None]
 
     station: StationName
-    date: Annotated[dt.date, BeforeValidator(_iso_date)] = Field(
-        description=f"From {reading.EARLIEST_DATE}. A pan read at 9 am belongs to the day before."
+    date: DayOrMonth = Field(
+        description=f"From {reading.EARLIEST_DATE}. A pan read at 9 am belongs to the day before. "
+        "With a finished month, such as 1994-07, the values are that month's daily means."
     )
     tmax_c: Number | None = Field(None, description="Highest air temperature.")
     tmin_c: Number | None = Field(None, description="Lowest air temperature.")
@@ -92,16 +108,27 @@ class Reading(BaseModel):
     pan_mm: Number | None = Field(None, description="The pan reading.")
     pan_days: WholeDays | None = Field(None, description="How many days it covers.")
     pan_serviced: bool | None = Field(None, description="The pan was repaired or replaced.")
-    latitude: float | None = _site("latitude", "Degrees north; remembered, as are the next three.")
+    latitude: float | None = _site("latitude", "Degrees north. The latest holds for the record.")
     longitude: float | None = _site("longitude", "Degrees east.")
     elevation_m: float | None = _site("elevation_m", "Height above sea level.")
-    wind_height_m: float | None = _site("wind_height_m", "Anemometer height; 2 until it is given.")
+    wind_height_m: float | None = _site("wind_height_m", "Anemometer height, from this date on.")
+    donors: str | None = Field(
+        None,
+        max_length=reading.MAX_DONORS_LENGTH,
+        description="The stations to borrow from, separated by semicolons.",
+    )
+    correction: bool | None = Field(
+        None, description="The message outranks plain readings, and its nulls withdraw values."
+    )
+    at: UtcTime | None = Field(
+        None, description="When a correction was made; by default the Kafka timestamp."
+    )
 
     # A constraint on the keys of the extras would do, but some pydantic versions skip it for JSON.
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         for name in self.__pydantic_extra__:
-            if not _EXTRA_NAME.fullmatch(name):
+            if not EXTRA_NAME.fullmatch(name):
                 raise ValueError(
                     f"{name[:50]!r} is not a field, nor a channel such as {EXTRA_PREFIX}cloud"
                 )
@@ -137,22 +164,72 @@ class Estimate(BaseModel):
     )
 
 
-def encode_readings(table: pd.DataFrame) -> Iterator[Message]:
+_validate_reading = Reading.__pydantic_validator__.validate_json
+
+
+def parse_message(value: bytes) -> Reading | Edit:
+    """A message of the readings topic, where an edit is known by having an `action`."""
+    try:
+        message: Reading = _validate_reading(value)
+    except ValidationError as error:
+        if any(fault["loc"] == ("action",) for fault in error.errors()):
+            return Edit.model_validate_json(value)
+        raise
+    return message
+
+
+def too_early(message: Reading | Edit, sent_ms: float) -> str | None:
+    """Why a message cannot have been true when it was sent, if so."""
+    today = int(sent_ms // _DAY_MS)
+    if message.at and day_of(message.at.date()) > today + reading.FUTURE_DAYS:
+        return f"at is more than {reading.FUTURE_DAYS} days after the message's timestamp"
+    if isinstance(message, Edit):
+        return None
+    date = message.date
+    day = date.toordinal() - EPOCH_ORDINAL
+    if type(date) is Month and day + calendar.monthrange(date.year, date.month)[1] - 1 > today:
+        return f"the month {date:%Y-%m} was not over at the message's timestamp"
+    if day > today + reading.FUTURE_DAYS:
+        return f"{date} is more than {reading.FUTURE_DAYS} days after the message's timestamp"
+    return None
+
+
+def date_texts(table: pd.DataFrame) -> pd.Series[str]:
+    """The dates of a readings table as messages and files spell them."""
+    codes, dates = table["date"].factorize()
+    days = np.datetime_as_string(dates.to_numpy(), "D")
+    if "monthly" in table:
+        codes = codes + len(days) * table["monthly"].to_numpy(bool)
+    texts = np.concatenate([days, days.astype("U7")]).astype(object)
+    return table.assign(date=texts[codes])["date"]
+
+
+def encode_readings(table: pd.DataFrame, correction: bool = False) -> Iterator[Message]:
     """A message for each row of a readings table, without its missing values."""
     spell: dict[str, Callable[[Any], Any]] = {
-        "station": str,
-        "date": lambda moment: moment.date(),
+        **dict.fromkeys(("station", "date", "donors"), str),
         "pan_serviced": bool,
     }
+    table = table.assign(date=date_texts(table))
     columns = []
-    for name in ["station", *table.columns.drop("station")]:
+    for name in ["station", *table.columns.drop(["station", "monthly"], errors="ignore")]:
         # Values repeat, so each is written once. A missing one has the code -1.
         codes, values = table[name].factorize()
         lead, plain = b"{" if name == "station" else b",", spell.get(name, float)
         members = [lead + orjson.dumps({name: plain(value)})[1:-1] for value in values]
         columns.append(np.array([*members, b""], object)[codes].tolist())
     keys = map(str.encode, table["station"].tolist())
-    return zip(keys, map(b"".join, zip(*columns, repeat(b"}"))), strict=True)
+    end = b',"correction":true}' if correction else b"}"
+    return zip(keys, map(b"".join, zip(*columns, repeat(end))), strict=True)
+
+
+def encode_edit(edit: Edit) -> Message:
+    return edit.station.encode(), edit.model_dump_json(by_alias=True).encode()
+
+
+def tombstones(station: str, days: Iterable[int]) -> Iterator[tuple[bytes, None]]:
+    """The messages that take these days' estimates off the topic."""
+    return ((f"{station}/{date_of(int(day))}".encode(), None) for day in days)
 
 
 def stack_readings(messages: Sequence[Reading], extras: tuple[str, ...]) -> Readings:

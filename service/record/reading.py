@@ -1,11 +1,13 @@
 """The fields of a reading, and readings as the arrays that the engine takes.
 
 A *readings table* is a DataFrame with `station` (text), `date` (datetime64) and, as floats, any
-of `FIELDS` and any `x_` columns. NaN means missing.
+of `FIELDS` and any `x_` columns. NaN means missing. It may also have `donors` (names separated by
+semicolons) and `monthly` (true where a row holds the daily means of the month that it starts).
 """
 
 from __future__ import annotations
 
+import datetime as dt
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,7 @@ FIELDS = WEATHER_FIELDS + PAN_FIELDS + SITE_FIELDS
 EXTRA_PREFIX = "x_"
 MAX_EXTRAS = 32  # per station: the cost of a day grows with the square of this
 MAX_NAME_LENGTH = 200  # of a station or an extra channel
+MAX_DONORS_LENGTH = 500  # of all their names together
 MAX_PAN_DAYS = 366
 MAX_MAGNITUDE = 1e12  # no instrument reads more, and the square of this still fits a float32
 EARLIEST_DATE = "1800-01-01"
@@ -51,6 +54,17 @@ SITE_RANGES = {
     "elevation_m": (-500.0, 9000.0),
     "wind_height_m": (0.1, 100.0),
 }
+
+_EPOCH = dt.date(1970, 1, 1)
+
+
+def day_of(date: dt.date) -> int:
+    """A date as days since 1970-01-01, which is how arrays hold it."""
+    return (date - _EPOCH).days
+
+
+def date_of(day: int) -> dt.date:
+    return _EPOCH + dt.timedelta(day)
 
 
 class Readings(NamedTuple):

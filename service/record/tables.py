@@ -2,14 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from service.errors import PanfillError
+from service.record.edits import Edit
+from service.record.entries import NO_ENTRIES, Entries, Kind, concatenate, text_code, unranked
 from service.record.estimate import ESTIMATE
-from service.record.reading import EXTRA_PREFIX, FIELDS, Readings
+from service.record.reading import EXTRA_PREFIX, FIELDS, MAX_EXTRAS, Readings
+from service.record.record import Record
+
+
+def records_of(table: pd.DataFrame, edits: Iterable[Edit] = ()) -> dict[str, Record]:
+    """The record of each station in a readings table, by name. A later row outranks an earlier."""
+    extras = sorted(name for name in table.columns if name.startswith(EXTRA_PREFIX))
+    columns = {
+        name: table[name].to_numpy(np.float64, na_value=np.nan)
+        for name in (*FIELDS, *extras)
+        if name in table
+    }
+    texts: dict[float, str] = {}
+    if "donors" in table:
+        places, lists = table["donors"].factorize()
+        codes = [text_code(text) if text else np.nan for text in lists]
+        columns["donors"] = np.array([*codes, np.nan])[places]
+        texts = dict(zip(codes, lists, strict=True))
+    days = table["date"].to_numpy().astype("M8[D]").view(np.int64)
+    is_monthly = (
+        table["monthly"].to_numpy(bool) if "monthly" in table else np.zeros(len(days), bool)
+    )
+
+    records = {}
+    groups = table.groupby("station", observed=True, sort=False).indices
+    for name in sorted(groups, key=str):
+        rows = np.asarray(groups[name])
+        ranks, values = unranked(days[rows], Kind.PLAIN), np.empty((len(rows), len(columns)))
+        ranks["daily"], ranks["offset"] = ~is_monthly[rows], rows
+        for place, column in enumerate(columns.values()):
+            values[:, place] = column[rows] + 0.0  # which makes -0.0 the same value as 0.0
+        entries = Entries(ranks, values, tuple(columns), {}).without_empty_fields()
+        own = texts.keys() & set(np.unique(entries.column("donors")).tolist()) if texts else ()
+        if sum(field in extras for field in entries.fields) > MAX_EXTRAS:
+            raise PanfillError(f"station {name} has more than {MAX_EXTRAS} {EXTRA_PREFIX} channels")
+        records[str(name)] = record = Record()
+        record.add_entries(entries._replace(texts={code: texts[code] for code in own}))
+    add_edits(records, edits)
+    return records
+
+
+def add_edits(records: Mapping[str, Record], edits: Iterable[Edit]) -> None:
+    """Give a table's edits to those of the records that they name, ranked in the table's order."""
+    for place, edit in enumerate(edits):
+        if edit.station in records:
+            for _, why in records[edit.station].add([(edit, (0, 0, place))]):
+                raise PanfillError(f"station {edit.station}: {why}")
+
+
+def readings_table(records: Mapping[str, Record]) -> pd.DataFrame:
+    """The readings table of some records: the values that won, before any edit."""
+    names = sorted(records)
+    parts = [records[name].readings() for name in names]
+    rows = concatenate([NO_ENTRIES, *parts])
+    codes = np.repeat(np.arange(len(names)), [len(part.ranks) for part in parts])
+    extras = sorted(name for name in rows.fields if name.startswith(EXTRA_PREFIX))
+    table = pd.DataFrame(
+        {
+            "station": pd.Categorical.from_codes(codes, pd.Index(names, dtype=str)),
+            "date": rows.ranks["day"].astype("M8[D]").astype("M8[s]"),
+            **{name: rows.column(name) for name in (*FIELDS, *extras) if name in rows.fields},
+        }
+    )
+    if "donors" in rows.fields:
+        table["donors"] = pd.Series(rows.column("donors")).map(rows.texts)
+    if not rows.ranks["daily"].all():
+        table["monthly"] = ~rows.ranks["daily"]
+    return table
 
 
 def split_stations(table: pd.DataFrame) -> Iterator[tuple[str, Readings]]:

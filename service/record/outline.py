@@ -1,0 +1,109 @@
+"""What must be known of a whole record before any of its days can be laid out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from service.record.days import Action
+from service.record.edits import FieldEdits
+from service.record.entries import Entries
+from service.record.merging import is_row
+from service.record.reading import EXTRA_PREFIX, SITE_FIELDS, SITE_RANGES
+
+Span = tuple[int, int]  # its first and last day
+
+MAX_GAP_DAYS = 1826  # more than five years without a row is a break, and is not filled
+MAX_LONE_DAYS = 366  # a first row that is further than this before the next may be misdated
+
+
+def last_days(ranks: NDArray[np.void]) -> NDArray[np.int64]:
+    """The last day that each entry covers."""
+    days: NDArray[np.int64] = ranks["day"].astype(np.int64)
+    if not (is_daily := ranks["daily"]).all():
+        next_months = days[~is_daily].astype("M8[D]").astype("M8[M]") + 1
+        days[~is_daily] = next_months.astype("M8[D]").astype(np.int64) - 1
+    return days
+
+
+class Outline(NamedTuple):
+    """A summary of some years, to which a later year can be added without reading them again."""
+
+    spans: tuple[Span, ...] = ()  # between breaks
+    first_rows: tuple[Span, ...] = ()  # the first two
+    first_wind_height_m: float | None = None
+    latest: Mapping[str, float] = {}  # of each of `SITE_FIELDS`
+    donors: str = ""
+    channels: frozenset[str] = frozenset()  # that have a value
+
+    @classmethod
+    def of_year(cls, merged: Entries, edits: Mapping[str, FieldEdits]) -> Outline:
+        if not (exists := is_row(merged)).all():
+            merged = merged.take(exists)
+        if not len(merged.ranks):
+            return cls()
+        firsts, lasts = merged.ranks["day"], last_days(merged.ranks)
+        stated: dict[str, NDArray[np.float64]] = {}
+        for name, column in zip(merged.fields, merged.values.T, strict=True):
+            if name in (*SITE_FIELDS, "donors") or name.startswith(EXTRA_PREFIX):
+                column = stated_values(merged, name, edits) if name in SITE_FIELDS else column
+                if len(values := column[np.isfinite(column)]):
+                    stated[name] = values
+        return cls(
+            ((int(firsts[0]), int(lasts.max())),),
+            tuple(zip(firsts[:2].tolist(), lasts[:2].tolist(), strict=True)),
+            float(stated["wind_height_m"][0]) if "wind_height_m" in stated else None,
+            {name: float(stated[name][-1]) for name in SITE_FIELDS if name in stated},
+            merged.texts[stated["donors"][-1]] if "donors" in stated else "",
+            frozenset(name for name in stated if name.startswith(EXTRA_PREFIX)),
+        )
+
+    def then(self, later: Outline) -> Outline:
+        spans = self.spans + later.spans
+        if self.spans and later.spans and later.spans[0][0] - self.spans[-1][1] <= MAX_GAP_DAYS + 1:
+            spans = (*self.spans[:-1], (self.spans[-1][0], later.spans[0][1]), *later.spans[1:])
+        return Outline(
+            spans,
+            (self.first_rows + later.first_rows)[:2],
+            self.first_wind_height_m or later.first_wind_height_m,
+            {**self.latest, **later.latest},
+            later.donors or self.donors,
+            self.channels | later.channels,
+        )
+
+    @property
+    def unconfirmed(self) -> Span | None:
+        """The first row, if it stands alone more than a year before all others."""
+        if len(self.first_rows) < 2:
+            return None
+        first, second = self.first_rows
+        return first if second[0] - first[1] > MAX_LONE_DAYS else None
+
+    @property
+    def stretches(self) -> tuple[Span, ...]:
+        """The runs of days that have estimates."""
+        lone = self.unconfirmed
+        if lone is None or lone == self.spans[0]:
+            return self.spans
+        return (lone, (self.first_rows[1][0], self.spans[0][1]), *self.spans[1:])
+
+
+def stated_values(
+    merged: Entries, field: str, edits: Mapping[str, FieldEdits]
+) -> NDArray[np.float64]:
+    """A station fact as each row states it, without the rejected and with the adjusted.
+
+    A `set` is left out, since it speaks for its own days and would otherwise outlast them.
+    """
+    column = merged.column(field)
+    if field not in edits:
+        return column
+    edited = column.copy()
+    actions = edits[field].apply(merged.ranks["day"], edited)
+    low, high = SITE_RANGES[field]
+    edited[(edited < low) | (edited > high)] = math.nan
+    return np.where(actions == Action.SET, column, edited)
