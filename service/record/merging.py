@@ -85,12 +85,8 @@ def _without_resends(entries: Entries) -> Entries:
     """
     rows, columns = np.nonzero(~np.isnan(entries.values))
     kinds = entries.ranks["kind"][rows]
-    same = [
-        kinds == Kind.CARRIED,
-        entries.values[rows, columns],
-        columns,
-        _date_keys(entries)[rows],
-    ]
+    dates = _date_keys(entries)[rows]
+    same = [kinds == Kind.CARRIED, entries.values[rows, columns], columns, dates]
     order = np.lexsort(same)
     rows, columns, kinds = rows[order], columns[order], kinds[order]
     repeats = np.zeros(len(order) + 1, bool)

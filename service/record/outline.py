@@ -34,7 +34,7 @@ class Outline(NamedTuple):
     """A summary of some years, to which a later year can be added without reading them again."""
 
     spans: tuple[Span, ...] = ()  # between breaks
-    first_rows: tuple[Span, ...] = ()  # the first two
+    first_rows: tuple[Span, ...] = ()  # the first row, and then all others as one
     first_wind_height_m: float | None = None
     latest: Mapping[str, float] = {}  # of each of `SITE_FIELDS`
     donors: str = ""
@@ -46,7 +46,8 @@ class Outline(NamedTuple):
             merged = merged.take(exists)
         if not len(merged.ranks):
             return cls()
-        firsts, lasts = merged.ranks["day"], last_days(merged.ranks)
+        firsts, lasts = _first_days(merged, edits), last_days(merged.ranks)
+        others = [(int(firsts[1:].min()), int(lasts[1:].max()))] if len(firsts) > 1 else []
         stated: dict[str, NDArray[np.float64]] = {}
         for name, column in zip(merged.fields, merged.values.T, strict=True):
             if name in (*SITE_FIELDS, "donors") or name.startswith(EXTRA_PREFIX):
@@ -54,8 +55,8 @@ class Outline(NamedTuple):
                 if len(values := column[np.isfinite(column)]):
                     stated[name] = values
         return cls(
-            ((int(firsts[0]), int(lasts.max())),),
-            tuple(zip(firsts[:2].tolist(), lasts[:2].tolist(), strict=True)),
+            ((int(firsts.min()), int(lasts.max())),),
+            ((int(firsts[0]), int(lasts[0])), *others),
             float(stated["wind_height_m"][0]) if "wind_height_m" in stated else None,
             {name: float(stated[name][-1]) for name in SITE_FIELDS if name in stated},
             merged.texts[stated["donors"][-1]] if "donors" in stated else "",
@@ -65,10 +66,11 @@ class Outline(NamedTuple):
     def then(self, later: Outline) -> Outline:
         spans = self.spans + later.spans
         if self.spans and later.spans and later.spans[0][0] - self.spans[-1][1] <= MAX_GAP_DAYS + 1:
-            spans = (*self.spans[:-1], (self.spans[-1][0], later.spans[0][1]), *later.spans[1:])
+            spans = (*self.spans[:-1], _cover(self.spans[-1], later.spans[0]), *later.spans[1:])
+        rows = self.first_rows + later.first_rows
         return Outline(
             spans,
-            (self.first_rows + later.first_rows)[:2],
+            rows if len(rows) <= 2 else (rows[0], _cover(*rows[1:])),
             self.first_wind_height_m or later.first_wind_height_m,
             {**self.latest, **later.latest},
             later.donors or self.donors,
@@ -90,6 +92,22 @@ class Outline(NamedTuple):
         if lone is None or lone == self.spans[0]:
             return self.spans
         return (lone, (self.first_rows[1][0], self.spans[0][1]), *self.spans[1:])
+
+
+def _cover(*spans: Span) -> Span:
+    return min(first for first, _ in spans), max(last for _, last in spans)
+
+
+def _first_days(merged: Entries, edits: Mapping[str, FieldEdits]) -> NDArray[np.integer]:
+    """The first day that each entry covers, which for a stated total is before its date."""
+    days = merged.ranks["day"]
+    if "pan_days" not in merged.fields and "pan_days" not in edits:
+        return days
+    pan_days = merged.column("pan_days").copy()
+    if "pan_days" in edits:
+        edits["pan_days"].apply(days, pan_days)
+    is_total = merged.ranks["daily"] & np.isfinite(pan_days + merged.column("pan_mm"))
+    return days + 1 - np.where(is_total, pan_days, 1).astype(np.int32)
 
 
 def stated_values(

@@ -110,6 +110,14 @@ class Record:
         return self.outline.stretches
 
     @property
+    def last_day(self) -> int | None:
+        return spans[-1][1] if (spans := self.outline.spans) else None
+
+    @property
+    def n_pieces(self) -> int:
+        return len(self._years) + len(self._edits)
+
+    @property
     def site(self) -> Site:
         latest = {**self.outline.latest, **self._set_facts}
         return Site(**{name: latest[name] for name in Site._fields if name in latest})
@@ -156,6 +164,11 @@ class Record:
         rows = merged.take(is_row(merged))
         rows.values[rows.values == WITHDRAWN] = np.nan
         return rows.without_empty_fields()
+
+    @property
+    def changed_from(self) -> int | None:
+        """What `revised_from` would give, without resetting it."""
+        return self._revised_from
 
     def revised_from(self) -> int | None:
         """The earliest day whose readings or edits have changed since the last call."""
@@ -247,7 +260,7 @@ class Record:
         self._edits[name] = edit, origin
         for cached in ("edits", "_field_edits", "_set_facts"):
             vars(self).pop(cached, None)
-        if edit.field in SITE_FIELDS:
+        if edit.field in (*SITE_FIELDS, "pan_days"):
             self._outlines.clear()
         self._revise(day_of(edit.first))
 

@@ -31,9 +31,7 @@ def records_of(table: pd.DataFrame, edits: Iterable[Edit] = ()) -> dict[str, Rec
         columns["donors"] = np.array([*codes, np.nan])[places]
         texts = dict(zip(codes, lists, strict=True))
     days = table["date"].to_numpy().astype("M8[D]").view(np.int64)
-    is_monthly = (
-        table["monthly"].to_numpy(bool) if "monthly" in table else np.zeros(len(days), bool)
-    )
+    is_monthly = np.broadcast_to(np.asarray(table.get("monthly", False), bool), len(days))
 
     records = {}
     groups = table.groupby("station", observed=True, sort=False).indices

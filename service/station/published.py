@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from service.record.estimate import ESTIMATE
-from service.record.outline import Span
 from service.station.status import SUMMARY, Status, Tally, status_from, summarise
 
 _TALLY_DAYS = 512  # a tally is kept after every so many days, so a status never reads them all
@@ -47,15 +45,9 @@ NO_CHANGES = Changes(np.empty(0, ESTIMATE), np.empty(0, np.int32))
 class Published:
     """A digest and a summary of every published row, in date order."""
 
-    def __init__(self, spans: Iterable[Span] = ()) -> None:
-        """The days of `spans` have rows, of which nothing more is known."""
-        days = np.concatenate([[], *(np.arange(first, last + 1) for first, last in spans)])
-        self._days, self._digests = np.zeros(len(days), SUMMARY), np.zeros(len(days), np.uint64)
-        self._days["day"], self._length = days, len(days)
+    def __init__(self) -> None:
+        self._days, self._digests, self._length = np.empty(0, SUMMARY), np.empty(0, np.uint64), 0
         self._tallies = [Tally()]
-
-    def spans(self) -> list[Span]:
-        return spans_of(self._days["day"][: self._length])
 
     def replace(self, start_day: int, rows: NDArray[np.void]) -> Changes:
         """Put these rows in place of all from `start_day` on."""
@@ -91,9 +83,3 @@ class Published:
         days, digests = np.empty(room, SUMMARY), np.empty(room, np.uint64)
         days[:n_kept], digests[:n_kept] = self._days[:n_kept], self._digests[:n_kept]
         self._days, self._digests = days, digests
-
-
-def spans_of(days: NDArray[np.integer]) -> list[Span]:
-    """The unbroken runs in some sorted days."""
-    runs = np.split(days, np.flatnonzero(np.diff(days) > 1) + 1)
-    return [(int(run[0]), int(run[-1])) for run in runs if len(run)]

@@ -38,18 +38,19 @@ class RewindableModel:
         self._model, self.next_day, self._first_day = model, BEGINNING, BEGINNING
         self._checkpoints: list[Checkpoint] = []
 
-    def resume_day(self, changed_day: int) -> int:
-        """Where a run has to start for a change to this day to take effect."""
-        if changed_day >= self.next_day:
-            return self.next_day
-        usable = (each.day for each in self._checkpoints if each.serves_from <= changed_day)
-        return max(usable, default=BEGINNING)
+    def rewind(self, changed_day: int) -> int:
+        """Go back far enough for a change to this day to take effect, and return `next_day`.
 
-    def rewind(self, day: int) -> None:
-        """Go back to a `resume_day` other than `BEGINNING`."""
-        if day < self.next_day:
-            self._checkpoints = [each for each in self._checkpoints if each.day <= day]
-            self._model, self.next_day = self._checkpoints[-1].model.copy(), day
+        If no checkpoint serves, that is `BEGINNING`, and a new model has to take over.
+        """
+        if changed_day < self.next_day:
+            while self._checkpoints and self._checkpoints[-1].serves_from > changed_day:
+                self._checkpoints.pop()
+            if not self._checkpoints:
+                return BEGINNING
+            latest = self._checkpoints[-1]
+            self._model, self.next_day = latest.model.copy(), latest.day
+        return self.next_day
 
     def run(self, stretches: list[Days]) -> NDArray[np.void]:
         """The rows of the next days, and of the earlier ones that they revise."""
@@ -58,9 +59,7 @@ class RewindableModel:
             if self._first_day == BEGINNING:
                 self._first_day = days.first_day
             end_day = days.first_day + len(days.facts)
-            due = range(self._first_day + CHECKPOINT_DAYS, end_day, CHECKPOINT_DAYS)[
-                -N_CHECKPOINTS:
-            ]
+            due = range(self._first_day, end_day, CHECKPOINT_DAYS)[1:][-N_CHECKPOINTS:]
             cuts = sorted({days.first_day, end_day, *(day for day in due if day > days.first_day)})
             for start_day, stop_day in pairwise(cuts):
                 if start_day in due:

@@ -1,4 +1,4 @@
-"""How a station and its model are doing. It is worked out from the rows, and so agrees with them."""
+"""How a station and its model are doing. It comes from the rows, and so agrees with them."""
 
 from __future__ import annotations
 
