@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Counting references to arrays would take half of the time.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+_PATIENCE_S = 6.0  # of plain Python in one process, after which compiling is worth its wait
+_uncompiled_s: dict[object, float] = defaultdict(float)
 
 
 def kernel(function: _Function) -> _Function:
@@ -49,3 +52,23 @@ def entry_point(
         return cast(_Function, compiled)
 
     return compile_cached
+
+
+def quickest(function: _Function, uncompiled_s: float) -> _Function:
+    """An entry point, or its plain Python if a small job would be done before it was compiled."""
+    compiled = cast(Any, function)
+    if not hasattr(compiled, "py_func") or compiled.overloads:
+        return function
+    _uncompiled_s[function] += uncompiled_s
+    if _uncompiled_s[function] > _PATIENCE_S or is_cached(function):
+        return function
+    return cast(_Function, compiled.py_func)
+
+
+def is_cached(function: Callable[..., Any]) -> bool:
+    """Whether an entry point can run without being compiled first."""
+    compiled = cast(Any, function)
+    if not hasattr(compiled, "py_func"):
+        return True
+    folder, name = compiled.stats.cache_path, compiled.py_func.__qualname__
+    return bool(folder) and any(Path(folder).glob(f"*.{name}-*.nbi"))

@@ -2,32 +2,74 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Self
+import copy
+import math
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from service.engine.history import History
-from service.engine.station import Station
+import service.physics
+import service.record
+from evolving.compiled import entry_point, kernel, quickest
+from evolving.online.core import rule_base
+from service.model import drift, estimation, explanation, pan, reading, weather
+from service.model.arrays import NEVER, Floats, Struct, Structs, assign
+from service.model.channels import N_CHANNELS, N_FIELDS
+from service.model.pan import NOTE, Pan, Table
 from service.model.settings import Settings
-from service.record.days import Days, Site
-from service.record.estimate import Flag
-from service.record.reading import Readings
+from service.model.weather import Weather
+from service.record.days import DAY, Action, Days, Site
+from service.record.estimate import ESTIMATE, WEATHER_USED, Flag
+
+_EPOCH, _ONE_DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
+_NO_DATE = np.datetime64("NaT", "D")
+_DTYPES = tuple(np.dtype((np.record, dtype)) for dtype in (ESTIMATE, WEATHER_USED, NOTE))
+_FACTS = np.dtype((np.record, DAY))
+_UNCOMPILED_DAY_S = 0.003
+
+_KERNELS = "arrays channels drift estimation habits imputation kalman latitude learning pan"
+_KERNELS += " parameters quality reading sensors terms totals weather wind_run forward"
+_SOURCES = (
+    *rule_base.KERNEL_FILES,
+    *(Path(__file__).with_name(f"{name}.py") for name in _KERNELS.split()),
+    *Path(service.physics.__file__).parent.glob("*.py"),
+    *(Path(service.record.__file__).with_name(f"{name}.py") for name in ("days", "estimate")),
+)
 
 
 class Output(NamedTuple):
-    """An `ESTIMATE` and a `WEATHER_USED` for each of a run of days."""
+    """What the model made of some days.
 
-    rows: NDArray[np.void]
-    weather: NDArray[np.void]
+    Attributes
+    ----------
+    rows, weather, notes
+        An `ESTIMATE`, a `WEATHER_USED` and a `NOTE` for each day, from the earliest that changed.
+    measured
+        For each new day, the `Channels` and then the `x_` channels; NaN if missing or failed.
+    faults
+        For each new day and weather field, the `Reason` that it was left out. Here and in
+        `measured` a sensor's fault runs from its start, although estimates only know of it later.
+    """
+
+    rows: Structs
+    weather: Structs
+    notes: Structs
+    measured: Floats
+    faults: NDArray[np.uint8]
 
 
 class Model:
-    """One station's model. Its output does not depend on how its days are divided among calls."""
+    """One station's model. Its rows do not depend on how its days are divided among calls."""
 
     def __init__(self, settings: Settings, site: Site, extras: tuple[str, ...] = ()) -> None:
         self.settings, self.site, self.extras = settings, site, extras
-        self._engine = Station(settings)
+        self._weather, self._pan = (
+            weather.prior(site, len(extras)),
+            pan.prior(settings, len(extras)),
+        )
+        self._held, self._next_day = _table(0), NEVER
 
     def run(self, days: Days) -> Output:
         """Estimate and learn days that come after all those so far.
@@ -35,31 +77,124 @@ class Model:
         The output starts at the earliest day that these revise, as a total does its days, and is
         unbroken from there. Days that are skipped between calls are a break, and get no rows.
         """
-        facts, n_days = days.facts, len(days.facts)
-        stated = np.where(facts["pan_days"] > 0, facts["pan_days"], np.nan)
-        serviced = np.where(facts["flags"] & Flag.SERVICED, 1.0, np.nan)
-        pan = [facts["observed_mm"], stated, serviced]
-        site = [*(np.full(n_days, fact) for fact in self.site), facts["wind_height_m"]]
-        values = np.column_stack([days.weather[:, :10], *pan, *site, days.weather[:, 10:]])
-        dates = days.first_day + np.arange(n_days)
-        rows, weather = self._engine.process_with_weather(Readings(dates, values, self.extras))
-        history = History()
-        history.add(rows)
-        _, last = np.unique(rows["date"][::-1], return_index=True)
-        rows, weather = history.days(), weather[::-1][last]
-        rows["pan_lower_mm"] = np.where(rows["source"], rows["lower_mm"], rows["pan_mm"])
-        rows["pan_upper_mm"] = np.where(rows["source"], rows["upper_mm"], rows["pan_mm"])
-        rows["adjusted_mm"] = rows["pan_mm"]
-        rows["replaced_mm"][-n_days:] = facts["replaced_mm"]
-        rows["flags"][-n_days:] |= facts["flags"]
-        return Output(rows, weather)
+        n_days, n_extras = len(days.facts), len(self.extras)
+        # Compiled code checks no bounds, and would be compiled again for another kind of array.
+        if days.weather.shape != (n_days, N_FIELDS + n_extras) or days.first_day < self._next_day:
+            raise ValueError("the days are out of order, or do not have this station's fields")
+        facts, received = np.ascontiguousarray(days.facts).view(_FACTS), days.weather
+        if not (facts.flags.writeable and received.flags.carray and received.dtype == np.float64):
+            facts, received = facts.copy(), np.array(received, np.float64, order="C")
+
+        held = self._held if days.first_day == self._next_day else _table(0)
+        table = _table(len(held.rows) + n_days)
+        measured = np.empty((n_days, N_CHANNELS + n_extras))
+        faults = np.zeros((n_days, N_FIELDS), np.uint8)
+        changed, revisable = quickest(_run, n_days * _UNCOMPILED_DAY_S)(
+            self._weather, self._pan, int(days.first_day), facts, received, held, table, measured, faults
+        )  # fmt: skip
+        if n_days:
+            self._next_day = days.first_day + n_days
+            self._held = Table(*(_copied(part[revisable:]) for part in table))
+        rows, used, notes = (part[changed:] for part in table)
+        return Output(rows.view(ESTIMATE), used.view(WEATHER_USED), notes, measured, faults)
 
     def copy(self) -> Self:
         """A checkpoint, which nothing done to this model changes."""
-        twin = type(self)(self.settings, self.site, self.extras)
-        twin._engine = Station.from_bytes(self._engine.to_bytes())
+        twin = copy.copy(self)
+        twin._weather, twin._pan = _deep_copy(self._weather), _deep_copy(self._pan)
         return twin
 
     def rules(self) -> list[str]:
         """The model as IF-THEN text, in the units of the weather."""
-        return self._engine.rules()
+        return explanation.rules(self._pan, self.extras)
+
+    @property
+    def level_sd(self) -> Floats:
+        """The sizes of the fast, middle and slow levels, as this station has shown them."""
+        return np.sqrt(self._pan.state[0].spread.levels)
+
+
+def _table(n_days: int) -> Table:
+    return Table(*(np.zeros(n_days, dtype) for dtype in _DTYPES))
+
+
+def _copied(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy by bytes, as NumPy copies structured arrays a field at a time."""
+    return np.ndarray(array.shape, array.dtype, bytearray(array.view(np.uint8)))
+
+
+def _deep_copy(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return type(value)(*map(_deep_copy, value))
+    if isinstance(value, np.ndarray):
+        return _copied(value) if value.dtype.names else value.copy()
+    return value
+
+
+@entry_point(*_SOURCES, nogil=True, allocates=False)
+def _run(
+    climate: Weather,
+    model: Pan,
+    first_day: int,
+    facts: Structs,
+    received: Floats,
+    held: Table,
+    table: Table,
+    measured: Floats,
+    faults: NDArray[np.uint8],
+) -> tuple[int, int]:
+    """Fill the table with the days held and then the new ones.
+
+    Return the first row that changed, and the first that the next reading may still change.
+    """
+    state, n_held = model.state[0], len(held.rows)
+    assign(table.rows, held.rows)
+    assign(table.weather, held.weather)
+    assign(table.notes, held.notes)
+    changed = n_held
+    for i in range(len(facts)):
+        day, end = first_day + i, n_held + i + 1
+        row, used, note = table.rows[end - 1], table.weather[end - 1], table.notes[end - 1]
+        _begin(row, day, facts[i])
+        weather.screen(
+            climate, day, facts[i], received[i], used, measured[: i + 1], faults[: i + 1]
+        )
+        weather.describe(climate, day, measured[i], used, note, model.terms)
+        weather.learn(climate, note, row["flags"])
+        if faults[i].any():
+            row["flags"] |= Flag.BAD_WEATHER.value
+        if end == 1:
+            state.first_day = day
+        start = end - pan.revisable_days(state, day)
+        days = Table(table.rows[start:end], table.weather[start:end], table.notes[start:end])
+        _step(model, day, facts[i], days)
+        changed = min(changed, end - state.revised)
+    return changed, len(table.rows) + 1 - pan.revisable_days(state, state.last_day + 1)
+
+
+@kernel
+def _begin(row: Struct, day: int, facts: Struct) -> None:
+    row.date, row["flags"] = _EPOCH + day * _ONE_DAY, facts["flags"]
+    row.observed_mm, row.replaced_mm = facts.observed_mm, facts.replaced_mm
+    row.shift_pct, row.shift_start = math.nan, _NO_DATE
+
+
+@kernel
+def _step(model: Pan, day: int, facts: Struct, days: Table) -> None:
+    """One day of the pan: move on in time, estimate, judge and learn, then say how it stands."""
+    state, row, note = model.state[0], days.rows[-1], days.notes[-1]
+    estimation.advance(model, day - state.last_day)
+    state.last_day, state.revised = day, 1
+    if note.has_weather:
+        state.last_weather_day = day
+    drift.advance(model, day)
+    if facts["flags"] & Flag.SERVICED.value:
+        drift.service(model, day)
+    estimation.estimate(model, day, row, note)
+    reading.take_reading(model, day, facts, days)
+    if not math.isnan(facts.month_mm):
+        reading.take_month(model, day, facts, days)
+    if facts.action != Action.ACCEPT.value:
+        drift.mark(model, day, row)
+    if not pan.is_read(row):
+        reading.fill_unread(facts, row, note)

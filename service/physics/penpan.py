@@ -20,6 +20,12 @@ def pan_solar_mj_m2(solar_mj_m2: Quantity, top_mj_m2: Quantity, latitude: Quanti
 
 
 @formula
+def wind_function(wind_ms: Quantity) -> Quantity:
+    """Millimetres a day for each kPa of vapour deficit, with the wind at 2 m."""
+    return 1.201 + 1.621 * wind_ms
+
+
+@formula
 def penpan_terms_mm(
     tmax_c: Quantity,
     tmin_c: Quantity,
@@ -39,5 +45,5 @@ def penpan_terms_mm(
     deficit_kpa = np.maximum(air.mean_saturation_kpa(tmax_c, tmin_c) - vapour_kpa, 0.0)
     return (
         radiative_share * net / air.LATENT_HEAT_MJ_KG,
-        (1 - radiative_share) * (1.201 + 1.621 * wind_ms) * deficit_kpa,
+        (1 - radiative_share) * wind_function(wind_ms) * deficit_kpa,
     )

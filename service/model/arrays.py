@@ -1,0 +1,56 @@
+"""Types and small sums that the model's kernels share."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolving.compiled import inner_loop
+
+Floats: TypeAlias = NDArray[np.float64]
+Structs: TypeAlias = NDArray[np.void]
+Struct: TypeAlias = Any  # one element of a structured array, whose fields are its attributes
+
+NEVER = -(10**6)  # a day before any date
+YEAR_DAYS = 365.2425
+
+
+def struct(**fields: Any) -> np.dtype[np.void]:
+    """A dtype whose fields are attributes in Python too, as they are in compiled code.
+
+    The exception is `flags`, which NumPy has an attribute for.
+    """
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+@inner_loop
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inner_loop
+def rounded(value_mm: float) -> float:
+    """To three decimals, which cross JSON and CSV unchanged."""
+    return float(np.rint(1000 * value_mm) / 1000)
+
+
+@inner_loop
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@inner_loop
+def add_scaled(target: Floats, source: Floats, factor: float) -> None:
+    for i in range(len(target)):
+        target[i] += factor * source[i]
+
+
+@inner_loop
+def assign(target: Any, source: Any) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
