@@ -41,6 +41,8 @@ class Retrained(base.Regressor):
     offset
         Any integer, such as a checksum of a station's name. It shifts the schedule, so that
         streams which run in step do not all refit at once.
+    guess
+        If false, the estimate is NaN until there is a fit, and not the mean.
 
     Attributes
     ----------
@@ -53,7 +55,12 @@ class Retrained(base.Regressor):
     """
 
     def __init__(
-        self, learner: Learner, every: int = 90, window: int = 1095, offset: int = 0
+        self,
+        learner: Learner,
+        every: int = 90,
+        window: int = 1095,
+        offset: int = 0,
+        guess: bool = True,
     ) -> None:
         if every < 1 or window < 1:
             raise ValueError(f"every and window must be at least 1, not {every} and {window}")
@@ -61,6 +68,7 @@ class Retrained(base.Regressor):
         self.every = every
         self.window = window
         self.offset = offset
+        self.guess = guess
         self.age = self.n_fits = self.n_failures = self._seen = 0
         self.fit_seconds = 0.0
         self.last_failure = ""
@@ -87,31 +95,38 @@ class Retrained(base.Regressor):
     def learn_one(self, x: dict[Any, Any], y: float | None) -> None:
         self._add_columns(x)
         if y is not None and math.isfinite(y):
-            self._learn(self._row(x), np.array([y]))
+            self._learn(np.column_stack([[y], self._row(x)]))
 
     def predict_one(self, x: dict[Any, Any]) -> float:
         return float(self._predict(self._row(x))[0])
+
+    def learn_rows(self, x: ArrayLike, y: ArrayLike) -> None:
+        """Learn rows, as `predict_learn_many` takes them, skipping fits that a later one replaces.
+
+        The model is the same as after a loop. Only the fits that were made are counted.
+        """
+        inputs, targets = self._table(x), _targets(x, y)
+        self._learn(np.column_stack([targets, inputs])[np.isfinite(targets)])
+
+    def predict_rows(self, x: ArrayLike) -> Floats:
+        """The present fit's estimate for each row. The columns are the features 0, 1, 2..."""
+        return self._predict(self._table(x))
 
     def predict_learn_many(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Predict each row and then learn it, with one call to the learner between refits.
 
         The columns are the features 0, 1, 2... A row whose target is NaN is only predicted.
         """
-        given, targets = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
-        if given.ndim != 2 or targets.shape != given.shape[:1]:
-            raise ValueError(f"x needs a row per target, not shapes {given.shape}, {targets.shape}")
-        self._add_columns(range(given.shape[1]))
-        inputs = np.full((len(given), len(self._columns)), np.nan)
-        inputs[:, [self._columns[name] for name in range(given.shape[1])]] = given
-
+        inputs, targets = self._table(x), _targets(x, y)
         known = np.flatnonzero(np.isfinite(targets))
         estimates, start = np.empty(len(targets)), 0
         while start < len(targets):
-            block = self._until_due() if self.ready else 1  # The mean moves with every reading.
+            guessing = self.guess and not self.ready  # The mean moves with every reading.
+            block = 1 if guessing else self._until_due()
             learned, known = known[:block], known[block:]
             stop = learned[-1] + 1 if len(learned) == block else len(targets)
             estimates[start:stop] = self._predict(inputs[start:stop])
-            self._learn(inputs[learned], targets[learned])
+            self._learn(np.column_stack([targets[learned], inputs[learned]]))
             start = stop
         return estimates
 
@@ -144,20 +159,35 @@ class Retrained(base.Regressor):
     def _row(self, x: dict[Any, Any]) -> Floats:
         return np.array([[x.get(name) for name in self._columns]], dtype=float)
 
+    def _table(self, x: ArrayLike) -> Floats:
+        given = np.asarray(x, dtype=float)
+        if given.ndim != 2:
+            raise ValueError(f"x needs a row per target, not the shape {given.shape}")
+        self._add_columns(range(given.shape[1]))
+        inputs = np.full((len(given), len(self._columns)), np.nan)
+        inputs[:, [self._columns[name] for name in range(given.shape[1])]] = given
+        return inputs
+
     def _until_due(self) -> int:
         if self._seen < self.warm_up:
             return self.warm_up - self._seen
         return self.every - (self._seen - self.offset) % self.every
 
-    def _learn(self, x: Floats, y: Floats) -> None:
-        """Take in readings that end at the next refit or before it."""
-        due = len(y) == self._until_due()
-        self._recent = np.vstack([self._recent, np.column_stack([y, x])])[-self.window :]
-        self._seen += len(y)
-        self.age += len(y)
-        if due and self._try_fit(self._recent):
-            self._fitted_on, self.age = self._recent, 0
-            self.n_fits += 1
+    def _learn(self, rows: Floats) -> None:
+        """Take in readings, and make the latest good fit of those that fall due among them."""
+        history = np.vstack([self._recent, rows])
+        counts = self._seen + np.arange(1, len(rows) + 1)
+        due = (counts > self.warm_up) & ((counts - self.offset) % self.every == 0)
+        self._recent = history[-self.window :].copy()
+        self._seen += len(rows)
+        self.age += len(rows)
+        for count in counts[due | (counts == self.warm_up)][::-1].tolist():
+            age = self._seen - count
+            window = history[: len(history) - age][-self.window :].copy()
+            if self._try_fit(window):
+                self._fitted_on, self.age = window, age
+                self.n_fits += 1
+                return
 
     def _try_fit(self, rows: Floats) -> bool:
         started = time.perf_counter()
@@ -174,9 +204,17 @@ class Retrained(base.Regressor):
     def _predict(self, x: Floats) -> Floats:
         if self.ready and self._fit is None and not self._try_fit(self._fitted_on):
             self._fitted_on = self._fitted_on[:0]  # The learner has changed since it was saved.
-        if self._fit is None:
-            return np.full(len(x), self._recent[:, 0].mean() if len(self._recent) else 0.0)
-        return self._fit.predict(x)
+        if self._fit is not None:
+            return self._fit.predict(x)
+        mean = self._recent[:, 0].mean() if len(self._recent) else 0.0
+        return np.full(len(x), mean if self.guess else np.nan)
+
+
+def _targets(x: ArrayLike, y: ArrayLike) -> Floats:
+    targets = np.asarray(y, dtype=float)
+    if targets.shape != np.shape(x)[:1]:
+        raise ValueError(f"x needs a row per target, not shapes {np.shape(x)}, {targets.shape}")
+    return targets
 
 
 class _Fit:

@@ -5,33 +5,43 @@ import os
 from datetime import date
 from pathlib import Path
 
+import pandas as pd
+
 from evolving.selection import stepwise
 from service.compare.study.design import Design, Protocol
 from service.compare.study.protocols import splits
-from service.compare.study.sample import daily_samples
+from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
 from service.files.options import ReadOptions
 from service.files.read import read_records
+from service.record.tables import records_of
 
 DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SIX = ("tmean_c", "rh_pct", "wind_ms", "tmax_c", "tmin_c", "solar_mj_m2")
 LEARNERS = ("lmann", "rbnn", "grnn", "linear")
 FORMULAS = ("penman-monteith", "penman-monteith-fitted")
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--quick", action="store_true", help="the last 4 years, not all 41")
-start = date(2015, 1, 1) if parser.parse_args().quick else None
 
-options = ReadOptions(stations=DATA / "india" / "stations.csv", start=start)
-[sample] = daily_samples(read_records([DATA / "india" / "daily.csv"], options).table)
-[(train, _)] = splits(sample, Protocol.SPLIT)
-three = tuple(SIX[i] for i in stepwise(sample.inputs(SIX)[train], sample.pan_mm[train])[:3])
+def table(quick=False):
+    start = date(2009, 1, 1) if quick else None
+    options = ReadOptions(stations=DATA / "india" / "stations.csv", start=start)
+    [sample] = samples_of(records_of(read_records([DATA / "india" / "daily.csv"], options).table))
+    [(train, _)] = splits(sample, Protocol.SPLIT)
+    three = tuple(SIX[i] for i in stepwise(sample.inputs(SIX)[train], sample.pan_mm[train])[:3])
 
-print("| Model | Inputs | RMSE | MAE | NS | R² |\n|---|---|---|---|---|---|")
-for label, inputs, models in (
-    ("six", SIX, LEARNERS + FORMULAS),
-    (", ".join(three), three, LEARNERS),
-):
-    for row in run_study([sample], Design(models, Protocol.SPLIT, inputs)).results().itertuples():
-        scores = " | ".join(f"{score:.3f}" for score in (row.rmse, row.mae, row.nse, row.r2))
-        print(f"| `{row.model}` | {label} | {scores} |")
+    designs = {
+        "six": Design(LEARNERS + FORMULAS, Protocol.SPLIT, SIX),
+        ", ".join(three): Design(LEARNERS, Protocol.SPLIT, three),
+    }
+    rows = [
+        [row.model, inputs, *(f"{score:.3f}" for score in (row.rmse, row.mae, row.nse, row.r2))]
+        for inputs, design in designs.items()
+        for row in run_study([sample], design).results().itertuples()
+    ]
+    return pd.DataFrame(rows, columns=["Model", "Inputs", "RMSE", "MAE", "NS", "R²"])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="the last 10 years, not all 41")
+    print(table(parser.parse_args().quick).to_string(index=False))

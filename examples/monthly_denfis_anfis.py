@@ -4,34 +4,37 @@ import argparse
 import os
 from pathlib import Path
 
-from service.compare.study.design import Design
-from service.compare.study.sample import monthly_samples
+import pandas as pd
+
+from service.compare.study.design import USUAL_MODELS, Design
+from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
 from service.files.read import read_records
+from service.record.tables import records_of
 
 DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" / "data"))
-MODELS = ("denfis", "textbook-denfis", "anfis", "textbook-anfis", "linear", "climatology")
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--quick", action="store_true", help="one station, not three")
-stations = 1 if parser.parse_args().quick else None
 
-records = read_records([DATA / "turkey" / "monthly.csv"])
-samples = list(monthly_samples(records.table))[:stations]
-results = run_study(samples, Design(MODELS)).results().set_index(["model", "station"])
-rmse = results["rmse"].unstack()
+def table(quick=False):
+    models = ("textbook-denfis", "anfis", "linear") if quick else (*USUAL_MODELS, "textbook-anfis")
+    records = records_of(read_records([DATA / "turkey" / "monthly.csv"]).table)
+    results = run_study(samples_of(records, monthly=True), Design(models)).results()
+    results = results[results["n"] > 0].set_index(["model", "station"])
 
-print(f"| RMSE, mm/day | {' | '.join(rmse.columns)} |")
-print("|---" * (1 + len(samples)) + "|")
-for model in MODELS:
-    cells = [
-        f"{row.rmse:.3f}"
-        + (" \\*" if row.paired_p < 0.05 else "")
-        + (f" ({row.failures} diverged)" if row.failures else "")
-        for row in results.loc[model].itertuples()
-    ]
-    print(f"| `{model}` | {' | '.join(cells)} |")
-for denfis in MODELS[:2]:
-    for anfis in MODELS[2:4]:
-        gains = [f"{gain:+.0f} %" for gain in 100 * (1 - rmse.loc[denfis] / rmse.loc[anfis])]
-        print(f"| Gain of `{denfis}` over `{anfis}` | {' | '.join(gains)} |")
+    cells = pd.Series(map(_cell, results.itertuples()), results.index).unstack()
+    rmse_mm = results["rmse"].groupby("model").mean().sort_values()
+    cells["Mean"] = rmse_mm.map("{:.3f}".format)
+    cells["Against anfis"] = (100 * (rmse_mm / rmse_mm["anfis"] - 1)).map("{:+.0f} %".format)
+    return cells.loc[rmse_mm.index].reset_index(names="Model").rename_axis(columns=None)
+
+
+def _cell(result):
+    dagger = " †" if result.paired_p < 0.05 else ""
+    diverged = f" ({result.failures} diverged)" if result.failures else ""
+    return f"{result.rmse:.3f}{dagger}{diverged}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="four models only")
+    print(table(parser.parse_args().quick).to_string(index=False))

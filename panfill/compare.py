@@ -49,17 +49,17 @@ def compare(
     announce_compiling()
     from service.compare.features import parse_inputs
     from service.compare.registry import parse_names
-    from service.compare.study import sample, tables
+    from service.compare.study import tables
+    from service.compare.study.sample import samples_of
     from service.compare.study.study import run_study
+    from service.record.tables import records_of
 
     design = Design(parse_names(models), protocol, parse_inputs(inputs), refit_every, refit_window)
-    records = read(files, reading)
-    if records.monthly:
-        samples = list(sample.monthly_samples(records.table))
-    else:
-        samples = list(
-            (sample.averaged_samples if monthly else sample.daily_samples)(records.table)
-        )
+    table = read(files, reading).table
+    records = records_of(table)
+    mostly_months = "monthly" in table and table["monthly"].mean() > 0.5
+    with progress("Preparing the weather"):
+        samples = list(samples_of(records, monthly=monthly or mostly_months))
     with progress("Comparing", len(samples) * len(design.models)) as advance:
         study = run_study(samples, design, advance)
 
@@ -68,9 +68,12 @@ def compare(
         note(f"Note: {text}")
     say("\n".join(tables.preamble(study)))
     for each in study.samples:
-        _show(f"{each.station}: {each.extent}", tables.station_table(results, each.station))
+        tested = ", ".join(tables.tested_dates(results, each.station))
+        title = f"{each.station}: {each.extent}\nTested on {tested}."
+        winner = tables.station_winner(results, each.station)
+        _show(title, tables.station_table(results, each.station), winner)
     if len(study.samples) > 1:
-        _show("Mean over the stations", tables.league_table(results))
+        _show("Mean over the stations", tables.league_table(results), tables.league_winner(results))
     say("\n".join(["", *tables.KEY]))
 
     if json:
@@ -84,6 +87,7 @@ def compare(
             file.write(study_report(study).encode())
 
 
-def _show(title: str, table: pd.DataFrame) -> None:
+def _show(title: str, table: pd.DataFrame, winner: str) -> None:
     say(f"\n{title}")
     show_table(list(table.columns), table.itertuples(index=False))
+    say(winner)

@@ -76,11 +76,14 @@ def fill(
 
 
 def _compare(readings: pd.DataFrame, lineup: Lineup, settings: Settings) -> pd.DataFrame:
-    from service.compare.live import compare_table
-    from service.compare.scores import error_table
+    from service.compare.live import compare_records
+    from service.compare.scores import error_table, scores_table
+    from service.record.tables import records_of
 
-    with progress("Comparing"):
-        scores = compare_table(readings, lineup, settings)
-    errors = error_table(scores).round(3)
-    show_table(list(errors.columns), errors.itertuples(index=False))
-    return scores
+    records = records_of(readings)
+    with progress("Comparing", len(records)) as advance:
+        scored = compare_records(records, lineup, settings, advance)
+    errors = error_table(scored).round(3)
+    say("Errors are over the days on which every model was trained and gave an estimate.")
+    show_table(list(errors.columns), errors.astype(object).fillna("").itertuples(index=False))
+    return scores_table(scored)

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 import typer
 
-from service.compare.defaults import MAX_WINDOW
 
 MaxRules = Annotated[
     int,
@@ -68,7 +67,6 @@ RefitWindow = Annotated[
     int,
     typer.Option(
         min=30,
-        max=MAX_WINDOW,
         help="Latest readings that a refit sees.",
         rich_help_panel="Comparators",
     ),

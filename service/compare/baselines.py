@@ -1,4 +1,4 @@
-"""The estimates that a hydrologist could make by hand, as River regressors."""
+"""The estimates that a hydrologist could make by hand."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from river.base import Regressor
 
+from evolving.batch.base import Floats
 from service.physics.quantity import Quantity
 
 
@@ -46,8 +47,8 @@ class Climatology(Regressor):
         return float(self._sums_mm.sum() / max(self._counts.sum(), 1))
 
 
-class Formula(Regressor):
-    """A physical formula, whose arguments are the features, in order.
+class Formula:
+    """A physical formula, whose arguments are the columns, in order. It works on many days at once.
 
     Parameters
     ----------
@@ -63,18 +64,25 @@ class Formula(Regressor):
     def __init__(self, formula: Callable[..., Quantity], fitted: bool = False) -> None:
         self.formula = formula
         self.fitted = fitted
-        self._gram: Quantity = 0.0
-        self._moments: Quantity = 0.0
-        self._coefficients: Quantity = 1.0
+        self.n_failures, self.last_failure = 0, ""
+        self._sums: Quantity = 0.0  # of the products of each term with each, and with the reading
 
-    def learn_one(self, x: dict[Any, Any], y: float) -> None:
-        if self.fitted:
-            terms = np.atleast_1d(self.formula(*x.values()))
-            if np.isfinite(terms).all():  # one NaN would spoil the sums for good
-                self._gram += np.outer(terms, terms)
-                self._moments += terms * y
-                gram = self._gram + self._PRIOR_MM2 * np.eye(len(terms))
-                self._coefficients = np.linalg.solve(gram, self._moments + self._PRIOR_MM2)
+    def learn_rows(self, x: Floats, y: Floats) -> None:
+        self.predict_learn_many(x, y)
 
-    def predict_one(self, x: dict[Any, Any]) -> float:
-        return float((self._coefficients * np.atleast_1d(self.formula(*x.values()))).sum())
+    def predict_rows(self, x: Floats) -> Floats:
+        return self.predict_learn_many(x, np.full(len(x), np.nan))
+
+    def predict_learn_many(self, x: Floats, y: Floats) -> Floats:
+        """Each row's estimate from the rows before it. A row with a NaN is not learned."""
+        terms = np.atleast_2d(self.formula(*x.T)).T
+        if not self.fitted:
+            return np.asarray(terms.sum(axis=1))
+        rows = np.column_stack([terms, y])
+        rows[~np.isfinite(rows).all(axis=1)] = 0
+        products = rows[:, :-1, None] * rows[:, None, :]
+        sums = np.insert(products, 0, self._sums, axis=0).cumsum(axis=0)
+        self._sums = sums[-1].copy()
+        grams = sums[:-1, :, :-1] + self._PRIOR_MM2 * np.eye(terms.shape[1])
+        coefficients = np.linalg.solve(grams, sums[:-1, :, -1:] + self._PRIOR_MM2)[..., 0]
+        return np.asarray((coefficients * terms).sum(axis=1))

@@ -3,4 +3,3 @@
 PAPER_INPUTS = ("tmax_c", "tmin_c", "solar_mj_m2", "wind_ms", "rh_pct")  # of Kisi et al. (2017)
 REFIT_EVERY = 90  # readings
 REFIT_WINDOW = 3 * 365
-MAX_WINDOW = 10 * 365  # so that a station's snapshot fits in one Kafka message

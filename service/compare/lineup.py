@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import zlib
 from dataclasses import dataclass
 
 from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW
 from service.compare.messages import DENFIS
 from service.compare.registry import parse_names
-from service.compare.rival import Rival
 from service.errors import PanfillError
 
 
@@ -33,16 +31,6 @@ class Lineup:
 
     @property
     def key(self) -> str:
-        """A short name for this lineup, whatever the order of its models."""
+        """What names this lineup's consumer group and topics, whatever its models' order."""
         identity = sorted(self.names), self.refit_every, self.refit_window
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
-
-    def rivals(self, station: str) -> list[Rival]:
-        """Untrained models for a station."""
-        schedule = self.refit_every, self.refit_window, refit_offset(station)
-        return [Rival(station, name, *schedule) for name in self.names]
-
-
-def refit_offset(station: str) -> int:
-    """A shift of the schedule, so that stations which report in step do not refit in step."""
-    return zlib.crc32(station.encode())

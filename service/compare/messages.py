@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import orjson
 
-DENFIS = "denfis"  # the model that fills, against which the others are judged
+DENFIS = "denfis"  # the station's model, which fills
+LIBRARY_DENFIS = "library-denfis"  # `evolving.DENFIS`, on the same inputs as the other learners
 
 
 class Score(NamedTuple):
     """The estimates for a scored day, made before its reading was seen.
 
     A later score for the same day replaces this one. It has no `observed_mm` if the day has
-    stopped being scored, as when its reading turns out to be a total. A model that failed has None.
+    stopped being scored, as when its reading turns out to be a total. A model has None if it
+    failed or was not yet trained.
     """
 
     day: int
@@ -23,16 +26,18 @@ class Score(NamedTuple):
     estimates_mm: dict[str, float | None]
 
 
-def score_message(station: str, score: Score) -> tuple[bytes, bytes]:
-    """The key and the value of a message on the scores topic.
+def score_key(station: str, day: int, models: Iterable[str]) -> bytes:
+    """It names the models too, lest compaction keep only one of two workers' scores for a day."""
+    lineup = zlib.crc32(",".join(sorted(models)).encode())
+    return f"{station}/{np.datetime64(day, 'D')}/{lineup:08x}".encode()
 
-    The key names the models too, lest compaction keep only one of two workers' scores for a day.
-    """
-    models = zlib.crc32(",".join(sorted(score.estimates_mm)).encode())
+
+def score_message(station: str, score: Score) -> tuple[bytes, bytes]:
+    """The key and the value of a message on the scores topic."""
     date = str(np.datetime64(score.day, "D"))
     fields = {"observed_mm": score.observed_mm, "estimates_mm": score.estimates_mm}
     value = orjson.dumps({"station": station, "date": date, **fields})
-    return f"{station}/{date}/{models:08x}".encode(), value
+    return score_key(station, score.day, score.estimates_mm), value
 
 
 def parse_score(value: bytes) -> tuple[str, Score]:

@@ -12,6 +12,7 @@ class Standing(NamedTuple):
     """How one model is doing at one station. A figure that it does not have is None."""
 
     model: str
+    days: int  # that its errors cover
     rmse_mm: float | None
     mae_mm: float | None
     failures: int = 0
@@ -20,8 +21,8 @@ class Standing(NamedTuple):
 
 
 _SERIES = {
-    "rmse_mm": (GaugeMetricFamily, "Root mean square error over the scored days."),
-    "mae_mm": (GaugeMetricFamily, "Mean absolute error over the scored days."),
+    "rmse_mm": (GaugeMetricFamily, "Root mean square error, on days when all were trained."),
+    "mae_mm": (GaugeMetricFamily, "Mean absolute error, on days when all were trained."),
     "failures": (CounterMetricFamily, "Times that the model raised an error or diverged."),
     "retrain_seconds": (GaugeMetricFamily, "How long the last refit took."),
     "age_readings": (GaugeMetricFamily, "Readings since the last refit."),

@@ -18,7 +18,7 @@ import evolving
 from evolving.batch.base import Learner
 from evolving.batch.catalogue import LEARNERS
 from service.compare.baselines import Climatology, Formula, Persistence
-from service.compare.messages import DENFIS
+from service.compare.messages import DENFIS, LIBRARY_DENFIS
 from service.errors import PanfillError
 from service.physics import formulas
 
@@ -36,14 +36,15 @@ class Model:
     Attributes
     ----------
     make
-        Returns an untrained and seeded River or scikit-learn regressor. Its features are numbered.
+        Returns a formula, or an untrained and seeded River or scikit-learn regressor whose features
+        are numbered.
     inputs
         The features that it needs, in order; None if it learns from whichever are chosen.
     choices
         Arguments of `make`, with the values that a study tries on its training rows.
     """
 
-    make: Callable[..., Regressor | Learner]
+    make: Callable[..., Regressor | Learner | Formula]
     inputs: tuple[str, ...] | None = None
     choices: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
@@ -53,6 +54,12 @@ class Model:
 
 def _denfis(**settings: Any) -> Regressor:
     return evolving.DENFIS(**settings)  # looked up late, since that loads compiled code
+
+
+def _arguments(formula: Callable[..., Any]) -> tuple[str, ...]:
+    """The features that a formula takes. FAO-56's own gets the radiation that FAO-56 would."""
+    own = {"solar_mj_m2": "fao_solar_mj_m2"} if formula is formulas.penman_monteith_mm else {}
+    return tuple(own.get(name, name) for name in inspect.signature(formula).parameters)
 
 
 _FORMULAS: dict[str, Callable[..., Any]] = {
@@ -78,19 +85,16 @@ _LEARNER_CHOICES: dict[str, dict[str, Sequence[float]]] = {
 _DENFIS_CHOICES = {"dthr": (0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01), "forgetting": (1.0, 0.97, 0.9)}
 _uncapped = partial(_denfis, max_rules=2000)  # or the cap would hide what a small Dthr does
 
+# The station's own model is not among them: it runs on a record, and not on a table of inputs.
 MODELS: dict[str, Model] = {
-    # Where readings arrive day by day, the station engine answers to this name instead.
-    DENFIS: Model(_uncapped, None, _DENFIS_CHOICES),
-    "library-denfis": Model(_denfis, None, _DENFIS_CHOICES),
+    LIBRARY_DENFIS: Model(_denfis, None, _DENFIS_CHOICES),
     "textbook-denfis": Model(
         partial(_uncapped, shared=False, forgetting=0.9), None, _DENFIS_CHOICES
     ),
     "textbook-anfis": Model(partial(LEARNERS["anfis"], ridge=1e-9)),  # type: ignore[call-arg]
     **{name: Model(make, None, _LEARNER_CHOICES.get(name, {})) for name, make in LEARNERS.items()},
     **{
-        name + suffix: Model(
-            partial(Formula, formula, fitted), tuple(inspect.signature(formula).parameters)
-        )
+        name + suffix: Model(partial(Formula, formula, fitted), _arguments(formula))
         for name, formula in _FORMULAS.items()
         for suffix, fitted in (("", False), ("-fitted", True))
     },
@@ -105,7 +109,7 @@ def find_model(name: str) -> Model:
         return _river_model(name.removeprefix(_RIVER))
     if name not in MODELS:
         raise PanfillError(
-            f"no model is called {name!r}; choose from {', '.join(MODELS)}, "
+            f"no model is called {name!r}; choose from {DENFIS}, {', '.join(MODELS)}, "
             f"or name a River regressor as in {_RIVER}rules.AMRules"
         )
     return MODELS[name]
@@ -116,7 +120,8 @@ def parse_names(text: str) -> tuple[str, ...]:
     words = [word.strip() for word in text.split(",") if word.strip()]
     names = [name for word in words for name in (MODELS if word == "all" else [word])]
     for name in names:
-        find_model(name)
+        if name != DENFIS:
+            find_model(name)
     return tuple(dict.fromkeys(names))
 
 

@@ -2,70 +2,98 @@
 
 from __future__ import annotations
 
-import logging
 import math
-from collections.abc import Sequence
+import zlib
+from typing import Any, Protocol
 
+import numpy as np
+from river.base import Regressor
+
+from evolving.batch.base import Floats
 from evolving.retraining import Retrained
-from service.compare.defaults import PAPER_INPUTS
-from service.compare.features import FEATURES
-from service.compare.registry import find_model, is_online, usable_mm
-from service.compare.replayed import Replayed
-
-_log = logging.getLogger(__name__)
+from service.compare.baselines import Formula
+from service.compare.registry import Model, is_online, usable_mm
 
 
-def require_a_fit(model: Retrained) -> None:
-    """Refuse a learner whose every fit has failed, or the mean would be scored under its name."""
-    if model.n_failures and not model.n_fits:
-        raise ArithmeticError(f"no fit has succeeded. {model.last_failure}")
+class Sequential(Protocol):
+    """A model that takes rows in order, many at a time, and counts its failures to learn."""
+
+    n_failures: int
+    last_failure: str
+
+    def learn_rows(self, x: Floats, y: Floats) -> None: ...
+
+    def predict_rows(self, x: Floats) -> Floats: ...
+
+    def predict_learn_many(self, x: Floats, y: Floats) -> Floats: ...
 
 
 class Rival:
-    """A model that counts its failures instead of raising them."""
+    """Estimates each reading from those before it, and takes up again wherever they change."""
 
-    def __init__(self, station: str, name: str, every: int, window: int, offset: int) -> None:
-        entry = find_model(name)
-        inputs = entry.inputs_or(PAPER_INPUTS)
-        learner = entry.make()
-        self.model: Retrained | Replayed = (
-            Replayed(learner, len(inputs))
-            if is_online(learner)
-            else Retrained(learner, every, window, offset)
-        )
-        self.name = name
-        self.mishaps = 0
-        self._station = station
-        self._columns = [FEATURES.index(name) for name in inputs]
+    def __init__(self, model: Model, station: str, refit_every: int, refit_window: int) -> None:
+        self._model = model
+        offset = zlib.crc32(station.encode())  # so that stations do not all refit on one day
+        self._schedule = refit_every, refit_window, offset
+        self.learner, self._learned = self._untrained(), 0
 
-    @property
-    def failures(self) -> int:
-        """Estimates, learning steps and refits that raised an error or diverged."""
-        return self.mishaps + (self.model.n_failures if isinstance(self.model, Retrained) else 0)
+    def estimates_mm(self, x: Floats, y: Floats, start: int = 0) -> Floats:
+        """The estimates from row `start` on, with NaN where the model failed or had no fit.
 
-    def estimate_mm(self, features: Sequence[float]) -> float | None:
-        """The estimate for a day, or None if the model failed."""
+        The rows before `start` must be as they were in earlier calls.
+        """
+        if start < self._learned:
+            self.learner, self._learned = self._untrained(), 0
+        if start == len(y):
+            return np.empty(0)
+        learner, known = self.learner, slice(self._learned, start)
+        # The newest row waits to be learned, since more of its weather often follows.
+        self._learned = len(y) - 1
+        with np.errstate(all="ignore"):  # a model that overflows is counted as diverged
+            learner.learn_rows(x[known], y[known])
+            older = learner.predict_learn_many(x[start:-1], y[start:-1])
+            return usable_mm(np.concatenate([older, learner.predict_rows(x[-1:])]))
+
+    def _untrained(self) -> Sequential:
+        learner = self._model.make()
+        if isinstance(learner, Formula):
+            return learner
+        if is_online(learner):
+            return OneByOne(learner)
+        return Retrained(learner, *self._schedule, guess=False)
+
+
+class OneByOne:
+    """A River regressor, whose errors are counted and not raised."""
+
+    def __init__(self, regressor: Regressor) -> None:
+        self._regressor = regressor
+        self.n_failures, self.last_failure = 0, ""
+
+    def learn_rows(self, x: Floats, y: Floats) -> None:
+        for row, target in zip(x.tolist(), y.tolist(), strict=True):
+            self._learn(dict(enumerate(row)), target)
+
+    def predict_rows(self, x: Floats) -> Floats:
+        return np.array([self._predict(dict(enumerate(row))) for row in x.tolist()], float)
+
+    def predict_learn_many(self, x: Floats, y: Floats) -> Floats:
+        estimates = []
+        for row, target in zip(x.tolist(), y.tolist(), strict=True):
+            estimates.append(self._predict(features := dict(enumerate(row))))
+            self._learn(features, target)
+        return np.array(estimates, float)
+
+    def _learn(self, features: dict[Any, float], target: float) -> None:
         try:
-            if isinstance(self.model, Retrained):
-                require_a_fit(self.model)
-            raw = self.model.predict_one(self._inputs(features))
-            if math.isnan(estimate_mm := float(usable_mm(raw))):
-                raise ArithmeticError(f"it estimated {raw:.3g} mm")
+            self._regressor.learn_one(features, target)
         except Exception as error:
-            self._count(error)
-            return None
-        return estimate_mm
+            self.n_failures += 1
+            self.last_failure = f"{type(error).__name__}: {error}"
 
-    def learn(self, features: Sequence[float], pan_mm: float) -> None:
+    def _predict(self, features: dict[Any, float]) -> float:
         try:
-            self.model.learn_one(self._inputs(features), pan_mm)
-        except Exception as error:
-            self._count(error)
-
-    def _inputs(self, features: Sequence[float]) -> dict[int, float]:
-        return {number: features[column] for number, column in enumerate(self._columns)}
-
-    def _count(self, error: Exception) -> None:
-        if not self.mishaps:  # the metrics tell the rest
-            _log.warning("%s failed for a day at %r: %r", self.name, self._station, error)
-        self.mishaps += 1
+            return float(self._regressor.predict_one(features))
+        except Exception as error:  # the missing estimate is what counts this failure
+            self.last_failure = f"{type(error).__name__}: {error}"
+            return math.nan

@@ -13,7 +13,7 @@ from service.engine.station import Station
 from service.engine.status import Status
 from service.model.settings import Settings
 from service.record.estimate import ESTIMATE
-from service.record.tables import split_stations
+from service.record.tables import records_of, split_stations
 from service.web.board import Board, Notice
 from service.web.tour import tour
 
@@ -45,7 +45,7 @@ class Demo:
 
         stations: dict[str, Station] = defaultdict(Station)
         comparison = Comparison(self._leaking, Lineup(("anfis",)), Settings())
-        compared = False
+        compared, seen = False, []
         for batch in batches:
             readings = dict(split_stations(batch))
             for name in readings:
@@ -54,7 +54,8 @@ class Demo:
                 self._statuses[name] = stations[name].status()
             self.board.notice = REPLAYING
             if self._leaking in readings:
-                scores = comparison.process(readings[self._leaking])
+                seen.append(batch[batch["station"] == self._leaking])
+                scores = comparison.update(records_of(pd.concat(seen))[self._leaking])
                 self.board.add_scores(self._leaking, scores)
                 compared |= any("anfis" in score.estimates_mm for score in scores)
                 days = self.board.days(self._leaking)

@@ -128,3 +128,23 @@ def test_a_missing_target_is_not_a_reading(y):
     model.learn_one({"a": 1.0}, 4.0)
     model.learn_one({"a": 2.0}, y)
     assert (model.age, model.predict_one({"a": 2.0})) == (1, 4.0)
+
+
+@given(st.integers(0, 120), st.integers(0, 120), st.integers(1, 40), st.integers(0, 40))
+@settings(max_examples=25)
+def test_learning_many_ends_at_the_loops_model_with_a_single_fit(first, more, every, offset):
+    x = np.random.default_rng(0).random((first + more, 2))
+    y = np.where(x[:, 1] < 0.3, -1, x[:, 0])  # Fragile fails on many of the fits.
+    loop, many = (Retrained(Fragile(), every, 50, offset) for _ in range(2))
+    loop.predict_learn_many(x, y)
+    many.learn_rows(x[:first], y[:first])
+    many.learn_rows(x[first:], y[first:])
+    assert many.predict_rows([[0.3, 0.7]]) == loop.predict_rows([[0.3, 0.7]])
+    assert many.age == loop.age
+    assert many.n_fits <= 2
+
+
+def test_without_guessing_there_is_no_estimate_until_the_first_fit():
+    x = np.arange(35.0)[:, None]
+    estimates = Retrained(LinearRegression(), guess=False).predict_learn_many(x, 2 * x[:, 0])
+    np.testing.assert_allclose(estimates, [np.nan] * 30 + [60, 62, 64, 66, 68])

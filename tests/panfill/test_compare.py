@@ -9,11 +9,12 @@ from typer.testing import CliRunner
 
 from panfill.cli import app
 from service.compare.lineup import Lineup
-from service.compare.live import compare_table
+from service.compare.live import compare_records
 from service.compare.messages import parse_score
-from service.compare.scores import error_table, scores_table
+from service.compare.scores import error_table
 from service.errors import PanfillError
 from service.model.settings import Settings
+from service.record.tables import records_of
 from service.stream import clients
 from simulators.synthetic import network
 from tests.support.kafka import wait_until
@@ -41,12 +42,13 @@ def record(tmp_path):
 def test_with_no_options_it_runs_the_papers_protocol_on_monthly_records(panfill, data, tmp_path):
     output = panfill("compare", data / "turkey" / "monthly.csv", "--json", tmp_path / "out.json")
     results = pd.DataFrame(json.loads((tmp_path / "out.json").read_text(encoding="utf-8")))
-    papers = results[results["model"].isin(["denfis", "anfis"])]
-    assert papers.groupby("model")["n"].sum().to_dict() == {"anfis": 701, "denfis": 701}
+    papers = results[results["model"].isin(["library-denfis", "anfis"])]
+    assert papers.groupby("model")["n"].sum().to_dict() == {"anfis": 701, "library-denfis": 701}
     assert results["rmse"].between(0.4, 1.5).all()
     assert all(len(folds) == 3 for folds in results["fold_rmse"])
     for row in results.itertuples():
         assert f"{row.rmse:.3f}" in output
+    assert output.count("has the lowest") == 3 + 1
     assert "MARE leaves out readings of zero" in output
     assert "penman-monteith-fitted at Denizli, Fethiye, Marmaris: left out" in output
 
@@ -81,11 +83,17 @@ def test_comparators_do_not_change_a_fill(panfill, record, tmp_path):
 
 
 def published(site):
-    stations = {}
-    for record in site.records("scores"):
-        station, score = parse_score(record.value)
-        stations.setdefault(station, []).append(score)
-    return scores_table(dict(sorted(stations.items())))
+    """The latest score under each key of the scores topic, by station and day."""
+    latest = {record.key: record.value for record in site.records("scores")}
+    scores = [parse_score(value) for value in latest.values() if value]
+    return {(station, score.day): score for station, score in scores}
+
+
+def compared(table, lineup):
+    """What `fill --compare` finds: the scores by station and day, and each model's RMSE."""
+    stations = compare_records(records_of(table), lineup, Settings())
+    scores = {(name, s.day): s for name, scored in stations.items() for s in scored.scores()}
+    return scores, error_table(stations).set_index(["station", "model"])["rmse_mm"].to_dict()
 
 
 @pytest.mark.kafka
@@ -93,7 +101,7 @@ def test_a_worker_killed_and_restarted_publishes_and_exports_what_fill_finds(sit
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     names, table = "lmann,penman-monteith-fitted,river:rules.AMRules", history(3, 0.6)
     serve = ["serve", "--compare", names, "--refit-every", "20", "--session-timeout", "6"]
-    expected = compare_table(table, Lineup.parse(names, 20), Settings())
+    expected, errors = compared(table, Lineup.parse(names, 20))
     first, second = pieces(table, 2)
 
     send(site, first)
@@ -103,7 +111,6 @@ def test_a_worker_killed_and_restarted_publishes_and_exports_what_fill_finds(sit
     worker.stop()
 
     worker = site.start(*serve)
-    errors = error_table(expected).set_index(["station", "model"])["rmse_mm"].to_dict()
 
     def exported():
         found = samples(worker, "panfill_comparator_rmse_mm")
@@ -111,7 +118,7 @@ def test_a_worker_killed_and_restarted_publishes_and_exports_what_fill_finds(sit
 
     wait_until(lambda: exported() == pytest.approx(errors), "the errors that fill finds")
     assert worker.stop(signal.SIGTERM) == 0
-    pd.testing.assert_frame_equal(published(site), expected)
+    assert published(site) == expected
     with clients.admin(site.connection) as admin:
         assert site.connection.topic("estimates") not in admin.list_topics()
 
@@ -124,4 +131,4 @@ def test_a_comparator_slower_than_the_session_timeout_keeps_its_partitions(site)
     options = ["--refit-every", "5", "--session-timeout", "3", "--until-idle"]
     log = site.run("serve", "--compare", "anfis,anfis-crow", *options)
     assert log.count("Holding partitions") == 1
-    assert published(site)["date"].max() >= table["date"].max() - pd.Timedelta(days=3)
+    assert len(published(site)) > 100

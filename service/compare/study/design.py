@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from service.compare.defaults import PAPER_INPUTS, REFIT_EVERY, REFIT_WINDOW
 
 USUAL_MODELS = (
-    "denfis",
+    "library-denfis",
     "textbook-denfis",
     "anfis",
     "lmann",
     "rbnn",
     "grnn",
     "ls-svr",
+    "mars",
+    "m5",
+    "som",
     "boosting",
     "linear",
     "stephens-stewart-fitted",

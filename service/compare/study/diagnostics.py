@@ -10,12 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from evolving import evaluation, selection
 from evolving.batch.anfis import ANFIS
-from service.compare.messages import DENFIS
+from evolving.batch.base import Floats
+from service.compare.messages import LIBRARY_DENFIS
 from service.compare.registry import MODELS
-from service.compare.study.protocols import Floats, validation_rmse_mm
+from service.compare.study.protocols import validation_rmse_mm
 from service.compare.study.sample import Sample
 
-_SWEPT = (DENFIS, "textbook-denfis")
+_SWEPT = (LIBRARY_DENFIS, "textbook-denfis")
 _FEW_INPUTS = 3
 
 

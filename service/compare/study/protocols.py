@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import ParameterGrid
 from threadpoolctl import threadpool_limits
 
 from evolving import evaluation
+from evolving.batch.base import Floats
 from evolving.evaluation import Split
-from evolving.retraining import Retrained
-from service.compare.baselines import Persistence
-from service.compare.lineup import refit_offset
-from service.compare.messages import DENFIS
+from evolving.retraining import WARM_UP
+from service.compare.baselines import Formula, Persistence
+from service.compare.messages import DENFIS, LIBRARY_DENFIS
 from service.compare.registry import Model, find_model, is_online, usable_mm
-from service.compare.rival import require_a_fit
+from service.compare.rival import OneByOne, Rival
 from service.compare.study.design import Design, Protocol
 from service.compare.study.sample import Sample
 from service.errors import PanfillError
 
-Floats = NDArray[np.float64]
 Choice = dict[str, float]
 
 _WARM_UP_DAYS, _WARM_UP_MONTHS = 365, 36
@@ -40,7 +38,7 @@ class Run:
     chosen
         For each split, the settings that did best on its training rows.
     failure
-        Why the model could not run, or what stood in for it and why.
+        Why the model could not run, or the last thing that went wrong as it ran.
     """
 
     model: str
@@ -57,34 +55,42 @@ def splits(sample: Sample, protocol: Protocol) -> list[Split]:
         return evaluation.contiguous_folds(rows)
     if protocol is Protocol.SPLIT:
         return evaluation.holdout(rows)
-    warm_up = _WARM_UP_MONTHS if sample.monthly else _WARM_UP_DAYS
-    return evaluation.holdout(rows, min(warm_up / rows, 0.3))
+    usual = _WARM_UP_MONTHS if sample.monthly else _WARM_UP_DAYS
+    warm_up = max(min(usual, round(0.3 * rows)), untrained_readings(sample, protocol))
+    return evaluation.holdout(rows, warm_up / rows)
 
 
-def scores_the_engine(sample: Sample, design: Design) -> bool:
-    """Whether `denfis` is the station engine, which can only take days, and in order."""
-    return design.protocol is Protocol.PREQUENTIAL and not sample.monthly
+def untrained_readings(sample: Sample, protocol: Protocol) -> int:
+    """How many readings go by before every model is trained. They are never scored."""
+    if protocol is not Protocol.PREQUENTIAL:
+        return 0
+    return _MONTHS_BETWEEN_REFITS if sample.monthly else WARM_UP
+
+
+def reference(sample: Sample, design: Design) -> str:
+    """The DENFIS that the others are tested against. The station's only takes days, in order."""
+    in_order = design.protocol is Protocol.PREQUENTIAL
+    return DENFIS if in_order and not sample.monthly else LIBRARY_DENFIS
 
 
 def run_model(sample: Sample, name: str, design: Design) -> Run:
     """Test a model. One that raises an error has no estimates, and the study goes on."""
-    model, started = find_model(name), time.process_time()
-    estimates_mm = np.full(len(sample.table), np.nan)
-    chosen, failure = [], ""
+    started = time.process_time()
     try:
-        x, y = sample.inputs(model.inputs_or(design.inputs)), sample.pan_mm
         # Sums round differently on different numbers of threads, and training magnifies that.
         with threadpool_limits(1), np.errstate(all="ignore"):
-            for train, test in splits(sample, design.protocol):
-                if design.protocol is Protocol.PREQUENTIAL:
-                    everywhere_mm, failure = _prequential(sample, name, x, design)
-                    estimates_mm[test] = everywhere_mm[test]
-                else:
-                    chosen.append(_best(model, x[train], y[train]))
-                    estimates_mm[test] = _held_out(model, chosen[-1], x, y, (train, test))
+            if name == DENFIS:
+                run = _station_model(sample, design)
+            elif design.protocol is Protocol.PREQUENTIAL:
+                run = _prequential(sample, name, design)
+            else:
+                run = _trained_apart(sample, name, design)
     except Exception as error:
         return Run(name, np.full(len(sample.table), np.nan), failure=f"left out: {error}")
-    return Run(name, estimates_mm, chosen, time.process_time() - started, failure)
+    tested = np.concatenate([test for _, test in splits(sample, design.protocol)])
+    estimates_mm = np.full(len(sample.table), np.nan)
+    estimates_mm[tested] = run.estimates_mm[tested]
+    return replace(run, estimates_mm=estimates_mm, cpu_seconds=time.process_time() - started)
 
 
 def validation_rmse_mm(model: Model, choice: Choice, x: Floats, y: Floats) -> float:
@@ -93,6 +99,38 @@ def validation_rmse_mm(model: Model, choice: Choice, x: Floats, y: Floats) -> fl
     inner = evaluation.contiguous_folds(len(y)) if few else evaluation.holdout(len(y))
     errors_mm = np.concatenate([_held_out(model, choice, x, y, s) - y[s[1]] for s in inner])
     return math.inf if np.isnan(errors_mm).any() else math.sqrt(np.mean(errors_mm**2))
+
+
+def _station_model(sample: Sample, design: Design) -> Run:
+    if reference(sample, design) != DENFIS:
+        raise PanfillError(
+            "the station's model needs --protocol prequential and daily readings; "
+            f"the library's is called {LIBRARY_DENFIS}"
+        )
+    return Run(DENFIS, sample.table["estimate_mm"].to_numpy())
+
+
+def _prequential(sample: Sample, name: str, design: Design) -> Run:
+    """The estimates that a live comparison would make."""
+    model = find_model(name)
+    every = _MONTHS_BETWEEN_REFITS if sample.monthly else design.refit_every
+    rival = Rival(model, sample.station, every, design.refit_window)
+    estimates_mm = rival.estimates_mm(sample.inputs(model.inputs_or(design.inputs)), sample.pan_mm)
+    failure = rival.learner.last_failure
+    if failure and np.isnan(estimates_mm).all():
+        raise PanfillError(failure)
+    return Run(name, estimates_mm, failure=failure and f"it failed at times, last with {failure}")
+
+
+def _trained_apart(sample: Sample, name: str, design: Design) -> Run:
+    """Each test period's estimates, from settings and a fit that its training rows decide."""
+    model = find_model(name)
+    x, y = sample.inputs(model.inputs_or(design.inputs)), sample.pan_mm
+    run = Run(name, np.full(len(y), np.nan))
+    for train, test in splits(sample, design.protocol):
+        run.chosen.append(_best(model, x[train], y[train]))
+        run.estimates_mm[test] = _held_out(model, run.chosen[-1], x, y, (train, test))
+    return run
 
 
 def _best(model: Model, x: Floats, y: Floats) -> Choice:
@@ -105,31 +143,10 @@ def _best(model: Model, x: Floats, y: Floats) -> Choice:
 def _held_out(model: Model, choice: Choice, x: Floats, y: Floats, split: Split) -> Floats:
     train, test = split
     learner = model.make(**choice)
-    if not is_online(learner):
-        return usable_mm(learner.fit(x[train], y[train]).predict(x[test]))
     if isinstance(learner, Persistence):  # frozen, it would repeat one reading for years
-        return evaluation.prequential(learner, x, y)[test]
-    for row, target in zip(x[train].tolist(), y[train].tolist(), strict=True):
-        learner.learn_one(dict(enumerate(row)), target)
-    return usable_mm([learner.predict_one(dict(enumerate(row))) for row in x[test].tolist()])
-
-
-def _prequential(sample: Sample, name: str, x: Floats, design: Design) -> tuple[Floats, str]:
-    """The estimates that a live comparison would make, and what stood in for a fit, if any did."""
-    if name == DENFIS and scores_the_engine(sample, design):
-        return sample.table["estimate_mm"].to_numpy(), ""
-    learner = find_model(name).make()
-    if is_online(learner):
-        return usable_mm(evaluation.prequential(learner, x, sample.pan_mm)), ""
-    every = _MONTHS_BETWEEN_REFITS if sample.monthly else design.refit_every
-    refitted = Retrained(learner, every, design.refit_window, refit_offset(sample.station))
-    first_fit = f"its first fit, which takes {refitted.warm_up} readings"
-    if len(x) <= refitted.warm_up:
-        raise PanfillError(f"the record ends before {first_fit}")
-    estimates_mm = usable_mm(evaluation.prequential(refitted, x, sample.pan_mm))
-    require_a_fit(refitted)
-    if refitted.n_failures:
-        return estimates_mm, f"an older fit stood in for one that failed: {refitted.last_failure}"
-    [(unscored, _)] = splits(sample, design.protocol)
-    starts_cold = len(unscored) < refitted.warm_up
-    return estimates_mm, f"the mean stood in until {first_fit}" if starts_cold else ""
+        return OneByOne(learner).predict_learn_many(x, y)[test]
+    if isinstance(learner, Formula) or is_online(learner):
+        sequential = learner if isinstance(learner, Formula) else OneByOne(learner)
+        sequential.learn_rows(x[train], y[train])
+        return usable_mm(sequential.predict_rows(x[test]))
+    return usable_mm(learner.fit(x[train], y[train]).predict(x[test]))

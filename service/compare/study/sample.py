@@ -1,24 +1,23 @@
-"""A station's record as a study sees it: sound readings, beside the weather the engine used."""
+"""A station's record as a study sees it: sound readings, beside the weather its model used."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from service.compare.features import FEATURES, features
-from service.engine.station import Station
+from evolving.batch.base import Floats
+from service.compare.features import FEATURES, modelled
 from service.errors import PanfillError
-from service.files.vetting import MAX_MEAN_MM
+from service.model.settings import Settings
 from service.record.estimate import Source, is_scored
-from service.record.reading import FIELDS, PAN_FIELDS, Readings
-from service.record.tables import split_stations
+from service.record.reading import WEATHER_FIELDS
+from service.record.record import Record
 
 MIN_DAYS_A_MONTH = 20
-_MID_MONTH_DAYS = 14
 _NEED_LATITUDE = ["latitude", "top_solar_mj_m2", "daylight_h"]
 _TEMPERATURES = ("tmax_c", "tmin_c", "tmean_c")
 _HUMIDITIES = ("rh_pct", "rh_max_pct", "rh_min_pct")
@@ -30,6 +29,7 @@ _MEASURED_BY = {
     "vapour_kpa": _HUMIDITIES,
     "wind_ms": ("wind_ms",),
     "solar_mj_m2": ("solar_mj_m2", "sunshine_h"),
+    "fao_solar_mj_m2": ("solar_mj_m2", "sunshine_h"),
     "rain_mm": ("rain_mm",),
 }
 
@@ -42,7 +42,7 @@ class Sample:
     ----------
     table
         By date: `pan_mm`, those of `FEATURES` that the station can give and, if the rows are days,
-        the engine's `estimate_mm`.
+        the station model's `estimate_mm`.
     monthly
         Whether the rows are monthly means.
     unmeasured
@@ -55,65 +55,51 @@ class Sample:
     unmeasured: tuple[str, ...] = ()
 
     @property
-    def pan_mm(self) -> NDArray[np.float64]:
+    def pan_mm(self) -> Floats:
         return self.table["pan_mm"].to_numpy()
 
     @property
     def extent(self) -> str:
         """Such as "191 months from 1984-04 to 2021-06"."""
-        unit, style = ("months", "%Y-%m") if self.monthly else ("days", "%Y-%m-%d")
-        first, last = self.table.index[0], self.table.index[-1]
-        return f"{len(self.table):,} {unit} from {first:{style}} to {last:{style}}"
+        unit = "months" if self.monthly else "days"
+        first, last = self.period(0, -1)
+        return f"{len(self.table):,} {unit} from {first} to {last}"
 
-    def inputs(self, names: Sequence[str]) -> NDArray[np.float64]:
+    def period(self, first_row: int, last_row: int) -> tuple[str, str]:
+        """The dates of two rows, as days or as months."""
+        style = "%Y-%m" if self.monthly else "%Y-%m-%d"
+        return f"{self.table.index[first_row]:{style}}", f"{self.table.index[last_row]:{style}}"
+
+    def inputs(self, names: Sequence[str]) -> Floats:
         if not set(names) <= set(self.table.columns):
             raise PanfillError("it needs the station's latitude (see --stations)")
         return self.table[list(names)].to_numpy(float)
 
 
-def daily_samples(readings: pd.DataFrame) -> Iterator[Sample]:
-    """The days that the engine scores: no shares of a total, no impossible values."""
-    for station, history in split_stations(readings):
-        rows, days = _through_engine(history)
-        days = days.assign(pan_mm=rows["observed_mm"], estimate_mm=rows["estimate_mm"])
-        yield Sample(station, days[is_scored(rows)], monthly=False, unmeasured=_unmeasured(history))
+def samples_of(records: Mapping[str, Record], *, monthly: bool = False) -> Iterator[Sample]:
+    """Each station's sound one-day readings or, if `monthly`, its months' means.
+
+    A mean is over the days that a reading, a total or a monthly row covers.
+    """
+    for station, record in sorted(records.items()):
+        rows, features = modelled(record, Settings())
+        table = pd.DataFrame(features, pd.DatetimeIndex(rows["date"]), list(FEATURES))
+        table["pan_mm"] = rows["pan_mm"]
+        if math.isnan(record.site.latitude):
+            table = table.drop(columns=_NEED_LATITUDE)
+        if monthly:
+            months = table[np.isin(rows["source"], [Source.OBSERVED, Source.SPLIT])].resample("MS")
+            table = months.mean()[months.size() >= MIN_DAYS_A_MONTH]
+        else:
+            table = table.assign(estimate_mm=rows["estimate_mm"])[is_scored(rows)]
+        yield Sample(station, table, monthly, _unmeasured(record))
 
 
-def averaged_samples(readings: pd.DataFrame) -> Iterator[Sample]:
-    """Monthly means of a daily record, over the days that a reading or a total covers."""
-    for station, history in split_stations(readings):
-        rows, days = _through_engine(history)
-        measured = np.isin(rows["source"], [Source.OBSERVED, Source.SPLIT])
-        months = days.assign(pan_mm=rows["pan_mm"])[measured].resample("MS")
-        means = months.mean()[months.size() >= MIN_DAYS_A_MONTH]
-        yield Sample(station, means, monthly=True, unmeasured=_unmeasured(history))
-
-
-def monthly_samples(readings: pd.DataFrame) -> Iterator[Sample]:
-    """A record of monthly means, each dated the first of its month."""
-    for station, history in split_stations(readings):
-        pan_mm = pd.Series(history.values[:, FIELDS.index("pan_mm")], history.days.astype("M8[D]"))
-        # The engine cleans and completes each month's weather as that of its middle day.
-        weather = history.values.copy()
-        weather[:, [FIELDS.index(name) for name in PAN_FIELDS]] = np.nan
-        _, days = _through_engine(Readings(history.days + _MID_MONTH_DAYS, weather, history.extras))
-        months = days.shift(-_MID_MONTH_DAYS, freq="D").assign(pan_mm=pan_mm)
-        sound = months[months["pan_mm"].between(0, MAX_MEAN_MM)]
-        yield Sample(station, sound, monthly=True, unmeasured=_unmeasured(history))
-
-
-def _unmeasured(history: Readings) -> tuple[str, ...]:
-    absent = {name for i, name in enumerate(FIELDS) if np.isnan(history.values[:, i]).all()}
-    return tuple(name for name, fields in _MEASURED_BY.items() if absent.issuperset(fields))
-
-
-def _through_engine(history: Readings) -> tuple[NDArray[np.void], pd.DataFrame]:
-    """Each day's latest estimate, and its features."""
-    rows, weather = Station().process_with_weather(history)
-    latest = np.flatnonzero(~rows["patch"])[::-1]
-    latest = latest[np.unique(rows["date"][latest], return_index=True)[1]]
-    rows, weather = rows[latest], weather[latest]
-    days = pd.DataFrame(features(rows, weather), pd.DatetimeIndex(rows["date"]), list(FEATURES))
-    if np.isnan(history.values[:, FIELDS.index("latitude")]).all():
-        days = days.drop(columns=_NEED_LATITUDE)
-    return rows, days
+def _unmeasured(record: Record) -> tuple[str, ...]:
+    measured = {
+        name
+        for days in record.days()
+        for name, values in zip(WEATHER_FIELDS, days.weather.T, strict=False)
+        if not np.isnan(values).all()
+    }
+    return tuple(name for name, fields in _MEASURED_BY.items() if measured.isdisjoint(fields))

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evolving import evaluation
-from service.compare.messages import DENFIS
 from service.compare.parallel import on_all_cores
 from service.compare.study.design import Design
-from service.compare.study.protocols import Run, run_model, splits
+from service.compare.study.protocols import Run, reference, run_model, splits, untrained_readings
 from service.compare.study.sample import Sample
 from service.errors import PanfillError
 
@@ -29,6 +28,11 @@ class Study:
     runs: dict[str, dict[str, Run]]
     too_short: list[str]
 
+    @property
+    def reference(self) -> str:
+        """The DENFIS that every model is tested against."""
+        return reference(self.samples[0], self.design)
+
     def results(self) -> pd.DataFrame:
         """A row for each station and model, with its scores over all test readings together."""
         return pd.DataFrame(
@@ -42,7 +46,7 @@ class Study:
         tests = [test for _, test in splits(sample, self.design.protocol)]
         scores = evaluation.scores(observed, estimated)
         anova = evaluation.anova(observed, estimated)
-        denfis = self.runs[sample.station][DENFIS].estimates_mm
+        denfis = self.runs[sample.station][self.reference].estimates_mm
         paired = evaluation.paired_test(observed, denfis, estimated)
         return {
             "station": sample.station,
@@ -57,8 +61,10 @@ class Study:
             "r2": scores.r2,
             "anova_f": anova.statistic,
             "anova_p": anova.p_value,
+            "paired_with": self.reference,
             "paired_statistic": paired.statistic,
             "paired_p": paired.p_value,
+            "fold_dates": [sample.period(test[0], test[-1]) for test in tests],
             "fold_rmse": [evaluation.scores(observed[t], estimated[t]).rmse for t in tests],
             "fold_settings": run.chosen,
             "cpu_seconds": run.cpu_seconds,
@@ -70,11 +76,14 @@ def run_study(
     samples: Iterable[Sample], design: Design, advance: Callable[[int], None] = lambda _: None
 ) -> Study:
     """Run the design, with DENFIS added if it is not there. `advance(1)` follows each run."""
-    design = replace(design, models=tuple(dict.fromkeys((DENFIS, *design.models))))
     samples = list(samples)
-    long_enough = [sample for sample in samples if len(sample.table) >= MIN_READINGS]
+    untrained = max((untrained_readings(each, design.protocol) for each in samples), default=0)
+    needed = MIN_READINGS + untrained
+    long_enough = [sample for sample in samples if len(sample.table) >= needed]
     if not long_enough:
-        raise PanfillError(f"no station has the {MIN_READINGS} sound pan readings a study needs")
+        raise PanfillError(f"no station has the {needed} sound pan readings that this study needs")
+    models = reference(long_enough[0], design), *design.models
+    design = replace(design, models=tuple(dict.fromkeys(models)))
 
     jobs = [(sample, name, design) for sample in long_enough for name in design.models]
     runs: dict[str, dict[str, Run]] = {sample.station: {} for sample in long_enough}

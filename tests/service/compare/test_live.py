@@ -1,4 +1,4 @@
-"""Comparators beside the engine, one station at a time."""
+"""Comparators beside the station's model, one station at a time."""
 
 import numpy as np
 import pandas as pd
@@ -9,48 +9,38 @@ from prometheus_client import CollectorRegistry, generate_latest
 from river.base import Regressor
 from sklearn.linear_model import LinearRegression
 
-from service.compare.defaults import MAX_WINDOW
-from service.compare.features import FEATURES
+from service.compare import cache
+from service.compare.features import modelled
 from service.compare.lineup import Lineup
-from service.compare.live import Comparison, compare_table
-from service.compare.messages import parse_score, score_message
+from service.compare.live import Comparison, compare_records
+from service.compare.messages import Score, parse_score, score_message
 from service.compare.metrics import comparator_metrics
 from service.compare.registry import MODELS, Model
-from service.compare.replayed import MAX_READINGS
-from service.compare.scores import error_table, scores_table
-from service.engine.history import History
-from service.engine.snapshot import SnapshotError
-from service.engine.station import ChannelLimitError, Station
+from service.compare.scores import Scored, error_table, scores_table
 from service.model.settings import Settings
 from service.record.estimate import Source
-from service.record.reading import FIELDS, MAX_EXTRAS, Readings
-from service.record.tables import split_stations
+from service.record.tables import records_of
 from simulators.faults import inject, parse_fault
 from simulators.synthetic import network
 
-MIXED = Lineup(
-    ("lmann", "textbook-denfis", "penpan-fitted", "river:forest.ARFRegressor"), refit_every=20
-)
+MIXED = ("lmann", "textbook-denfis", "penpan-fitted", "climatology", "river:rules.AMRules")
 
 
-def arriving(table):
-    """One station's readings, in the order of the table's rows."""
-    days = table["date"].to_numpy("M8[D]").astype(np.int64)
-    return Readings(days, table.reindex(columns=FIELDS).to_numpy(float))
+def record(table):
+    [only] = records_of(table).values()
+    return only
 
 
-def between(readings, start, stop=None):
-    return Readings(readings.days[start:stop], readings.values[start:stop])
+def new(*names, station="a", cached=None, **schedule):
+    return Comparison(station, Lineup(names, **schedule), Settings(), cached)
 
 
-def day(number, **fields):
-    """A reading for a day in 2024."""
-    values = [[fields.get(name, np.nan) for name in FIELDS]]
-    return Readings(np.array([19_800 + number]), np.array(values, float))
-
-
-def new(*names, station="a", **schedule):
-    return Comparison(station, Lineup(names, **schedule), Settings())
+def steady(days):
+    """A pan that follows the temperature, read every day from 2024-01-01."""
+    wobble = np.arange(days) * 3 % 7
+    dates = pd.date_range("2024-01-01", periods=days)
+    columns = {"tmax_c": 20.0 + wobble, "pan_mm": 3 + wobble / 10, "pan_days": 1.0}
+    return pd.DataFrame({"station": "a", "date": dates, **columns})
 
 
 @pytest.fixture(scope="module")
@@ -60,140 +50,165 @@ def year():
 
 @pytest.fixture(scope="module")
 def messy(year):
-    faults = ["weekends,from=50%", "slip=3", "late=10,days=5", "duplicate=10"]
-    return arriving(inject(year.head(100), map(parse_fault, faults)))
+    return inject(year.head(100), map(parse_fault, ["weekends,from=50%", "slip=3"]))
 
 
 @pytest.fixture(scope="module")
 def in_one_go(messy):
-    comparison = Comparison("a", MIXED, Settings())
-    return comparison.process(messy), comparison.to_bytes()
+    comparison = new(*MIXED, refit_every=20)
+    comparison.update(record(messy))
+    return comparison
 
 
-def test_every_model_estimates_every_day_and_survives_a_restart(year):
-    lineup, readings = Lineup.parse("all", refit_every=1000), arriving(year.head(45))
-    steady = Comparison("a", lineup, Settings())
-    steady.process(between(readings, 0, 40))
-    restarted = Comparison.from_bytes(steady.to_bytes(), "a", lineup, Settings())
-    scores = steady.process(between(readings, 40))
-    assert restarted.process(between(readings, 40)) == scores
-    assert list(scores[-1].estimates_mm) == list(MODELS)
-    assert None not in scores[-1].estimates_mm.values()
+@pytest.fixture
+def fits(monkeypatch):
+    """The number of rows in each fit of the model called `counted`."""
+    sizes = []
+
+    class Counted(LinearRegression):
+        def fit(self, x, y):
+            sizes.append(len(y))
+            return super().fit(x, y)
+
+    monkeypatch.setitem(MODELS, "counted", Model(Counted))
+    return sizes
+
+
+def test_every_model_gives_an_estimate_once_it_is_trained_and_none_before(year):
+    scores = new(*MODELS, refit_every=1000).update(record(year.head(40)))
+    assert list(scores[30].estimates_mm) == ["denfis", *MODELS]
+    assert None not in scores[30].estimates_mm.values()
+    assert [name for name, mm in scores[29].estimates_mm.items() if mm is not None] == ["denfis"]
 
 
 def test_a_river_regressor_learns_from_the_weather(year):
-    river = "river:linear_model.LinearRegression"
-    comparison = new(river)
-    table = scores_table({"a": comparison.process(arriving(year))}).query("model == @river")
-    assert comparison.status()[1].failures == 0
-    assert table["estimate_mm"][100:].corr(table["observed_mm"][100:]) > 0.9
+    comparison = new("river:linear_model.LinearRegression")
+    comparison.update(record(year))
+    scored = comparison.scored
+    assert np.corrcoef(scored.estimates_mm[100:, 1], scored.observed_mm[100:])[0, 1] > 0.9
 
 
-def test_the_days_and_the_errors_are_the_engines_own(messy, in_one_go):
-    engine, history = Station(), History()
-    history.add(engine.process(messy))
-    days = history.days()
-    days = days[days["source"] == Source.OBSERVED]
-    assert 50 < len(days) < 95
-
-    table = scores_table({"a": in_one_go[0]})
-    for _, scores in table.groupby("model"):
-        np.testing.assert_array_equal(scores["date"], days["date"])
-        np.testing.assert_array_equal(scores["observed_mm"], days["observed_mm"])
-    errors = error_table(table).set_index("model")
-    assert errors.loc["denfis", "rmse_mm"] == pytest.approx(engine.status().overall.rmse_mm)
-    for standing in Comparison.from_bytes(in_one_go[1], "a", MIXED, Settings()).status():
-        expected = errors.loc[standing.model, ["rmse_mm", "mae_mm"]].tolist()
-        assert [standing.rmse_mm, standing.mae_mm] == pytest.approx(expected)
+def test_the_days_and_denfiss_estimates_are_the_station_models_own(messy, in_one_go):
+    rows = modelled(record(messy), Settings()).rows
+    rows = rows[rows["source"] == Source.OBSERVED]
+    assert 50 < len(rows) < 95
+    table = scores_table({"a": in_one_go.scored}).query("model == 'denfis'")
+    for name in ("date", "observed_mm", "estimate_mm"):
+        np.testing.assert_array_equal(table[name], rows[name])
 
 
-@settings(max_examples=4)
-@given(cuts=st.lists(st.integers(0, 110), min_size=1, max_size=4))
-def test_batching_and_restarts_change_nothing(messy, in_one_go, cuts):
-    comparison, scores = Comparison("a", MIXED, Settings()), []
-    for start, stop in zip([0, *sorted(cuts)], [*sorted(cuts), None], strict=True):
-        scores += comparison.process(between(messy, start, stop))
-        comparison = Comparison.from_bytes(comparison.to_bytes(), "a", MIXED, Settings())
-    assert scores == in_one_go[0]
+def test_errors_cover_only_the_days_on_which_every_model_was_trained_and_answered():
+    estimates_mm = np.full((40, 4), [6.0, 7.0, 2.0, np.nan])
+    estimates_mm[:33] += 50  # thirty before the first fit, two uncalibrated, and one that failed
+    estimates_mm[32, 2] = np.nan
+    days = np.arange(40)
+    scored = Scored(tuple("abcd"), days, np.full(40, 5.0), estimates_mm, days >= 32)
+    assert [standing[:5] for standing in scored.standings()] == [
+        ("a", 7, 1, 1, 0),
+        ("b", 7, 2, 2, 0),
+        ("c", 7, 3, 3, 1),
+        ("d", 0, None, None, 10),
+    ]
+
+
+@settings(max_examples=6)
+@given(st.data())
+def test_order_batching_and_restarts_change_nothing(messy, in_one_go, data):
+    halves = [messy.drop(columns=["pan_mm", "pan_days"], errors="ignore"), messy]
+    messages = pd.concat(halves).sort_values("date", kind="stable", ignore_index=True)
+    late = data.draw(st.lists(st.sampled_from(messages.index.tolist()), max_size=30, unique=True))
+    messages = pd.concat([messages.drop(late), messages.loc[late]])
+    stops = data.draw(st.lists(st.integers(1, len(messages)), min_size=2, max_size=5))
+
+    comparison, published = new(*MIXED, refit_every=20), {}
+    for stop in [*sorted(stops), len(messages)]:
+        published |= {s.day: s for s in comparison.update(record(messages.head(stop)))}
+        if data.draw(st.booleans()):
+            comparison = new(*MIXED, refit_every=20, cached=comparison.cache())
+            comparison.update(record(messages.head(stop)))
+    standing = [score for _, score in sorted(published.items()) if score.observed_mm is not None]
+    assert standing == comparison.scored.scores() == in_one_go.scored.scores()
 
 
 def test_no_model_sees_a_reading_before_it_estimates_it(year):
     first = year.head(60).assign(pan_mm=year["pan_mm"].head(60).fillna(4))
-    second = first.assign(pan_mm=first["pan_mm"] + (np.arange(60) == 59))
-    one, other = (
-        Comparison("a", MIXED, Settings()).process(arriving(table))[-1] for table in (first, second)
-    )
-    assert other.observed_mm == pytest.approx(one.observed_mm + 1)
-    assert other.estimates_mm == one.estimates_mm
+    second = first.assign(pan_mm=first["pan_mm"] + (np.arange(60) == 55))
+    one, other = (new(*MIXED, refit_every=1).update(record(t))[-5:] for t in (first, second))
+    assert other[0].observed_mm == pytest.approx(one[0].observed_mm + 1)
+    assert other[0].estimates_mm == one[0].estimates_mm
+    assert other[1].estimates_mm["lmann"] != one[1].estimates_mm["lmann"]
 
 
-def test_weather_that_follows_the_pan_reading_is_used(year):
-    table = year.head(40)
-    pans, weather = table[["date", "pan_mm"]], table.drop(columns="pan_mm")
-    split = pd.concat([pans, weather]).sort_values("date", kind="stable")
-    whole, in_two = (
-        scores_table({"a": new("linear", "makkink-fitted").process(arriving(readings))})
-        for readings in (table, split)
-    )
-    pd.testing.assert_frame_equal(in_two, whole)
+def test_a_correction_is_relearned_and_a_reading_that_was_a_total_is_withdrawn():
+    table, comparison = steady(40), new("persistence")
+    last_day = comparison.update(record(table))[-1].day
+    table.loc[35, "pan_mm"] = 3.25
+    changed = comparison.update(record(table))
+    assert (changed[0].day, changed[0].observed_mm) == (last_day - 4, 3.25)
+    assert changed[1].estimates_mm["persistence"] == 3.25
+
+    table.loc[[37, 38], ["pan_mm", "pan_days"]] = [[np.nan, np.nan], [6.6, 2]]
+    *withdrawn, last = comparison.update(record(table))
+    assert [(s.day, s.observed_mm) for s in withdrawn] == [(last_day - n, None) for n in (2, 1)]
+    assert last.estimates_mm["persistence"] == table.loc[36, "pan_mm"]
 
 
-def test_a_correction_changes_the_score_but_is_not_learned():
-    comparison = new("persistence")
-    for number, pan_mm in enumerate([3.0, 4.0, 5.0]):
-        comparison.process(day(number, pan_mm=pan_mm))
-    [corrected] = comparison.process(day(1, pan_mm=6.0))
-    assert (corrected.observed_mm, corrected.estimates_mm["persistence"]) == (6.0, 3.0)
-    assert comparison.process(day(3, pan_mm=5.5))[-1].estimates_mm["persistence"] == 5.0
-    assert comparison.status()[1].mae_mm == pytest.approx((3 + 3 + 1 + 0.5) / 4)
+def test_a_new_day_and_its_weather_cost_no_fit_and_a_restart_costs_one(fits):
+    table, comparison = steady(1200), new("counted")
+    comparison.update(record(table.head(1198)))
+    assert len(fits) > 10
+    fits.clear()
+    pan_first = table.head(1199).assign(tmax_c=table["tmax_c"].head(1198))
+    assert [len(comparison.update(record(t))) for t in (pan_first, table.head(1199))] == [1, 1]
+    assert fits == []
+
+    restarted = new("counted", cached=comparison.cache())
+    assert restarted.update(record(table.head(1199))) == comparison.scored.scores()
+    assert fits == []
+    assert restarted.update(record(table)) == comparison.update(record(table))
+    assert fits == [1095]
 
 
-def test_a_reading_that_turns_out_to_be_a_total_is_withdrawn_and_not_learned():
-    comparison = new("persistence")
-    scores = comparison.process(day(0, pan_mm=3.0))
-    scores += comparison.process(day(2, pan_mm=4.0, pan_days=1))
-    scores += comparison.process(day(2, pan_days=2))
-    assert [score.observed_mm for score in scores] == [3.0, 4.0, None]
-    scores += comparison.process(day(3, pan_mm=2.0))
-    assert scores_table({"a": scores}).query("model == 'persistence'")["estimate_mm"].tolist() == [
-        0,
-        3,
-    ]
+@pytest.mark.parametrize("harm", ["flipped", "cut", "lost", "stale", "reordered"])
+def test_a_cache_that_cannot_be_trusted_changes_no_score(harm):
+    table, names = steady(2 * cache.PIECE_DAYS + 50), ("linear", "persistence")
+    first = new(*names)
+    first.update(record(table))
+    pieces = first.cache()
+    name, piece = list(pieces.items())[1]
+    if harm == "stale":
+        table.loc[cache.PIECE_DAYS - 1, "pan_mm"] += 0.1
+    elif harm == "reordered":
+        names = names[::-1]
+    else:
+        pieces[name] = {"flipped": piece[:-2] + b"\1\1", "cut": piece[:-8], "lost": b""}[harm]
+    assert new(*names, cached=pieces).update(record(table)) == new(*names).update(record(table))
 
 
-def test_a_withdrawn_reading_that_is_put_right_is_learned():
-    comparison = new("persistence")
-    for pan_mm in (4.0, 400.0, 5.0):
-        comparison.process(day(0, pan_mm=pan_mm))
-    assert comparison.process(day(1, pan_mm=3.0))[-1].estimates_mm["persistence"] == 5.0
+def test_refits_follow_the_readings_and_are_staggered_between_stations(fits):
+    def refits(station):
+        fits.clear()
+        new("counted", station=station, refit_every=25).update(record(steady(110)))
+        return fits[1:]
 
-
-def test_refits_follow_the_readings_and_are_staggered_between_stations(year):
-    def refit_days(station):
-        comparison, ages = new("linear", station=station, refit_every=25), []
-        for number in range(110):
-            comparison.process(day(number, pan_mm=3 + number % 7 / 10, tmax_c=20 + number % 5))
-            ages.append(comparison.status()[1].age_readings)
-        return [number for number, age in enumerate(ages) if age == 0 and number > 30]
-
-    first, second = refit_days("Darwin"), refit_days("Perth")
+    first, second = refits("Darwin"), refits("Perth")
     assert set(np.diff(first)) == set(np.diff(second)) == {25}
     assert not set(first) & set(second)
 
 
 class Erratic(Regressor):
-    """Raises on its 3rd day, diverges on its 5th and 6th, and cannot learn its 8th."""
+    """Raises on its 33rd day, diverges on its 35th and 36th, and cannot learn its 38th."""
 
     def __init__(self):
         self.seen = 0
 
     def learn_one(self, x, y):
         self.seen += 1
-        if self.seen == 8:
+        if self.seen == 38:
             raise RuntimeError("no")
 
     def predict_one(self, x):
-        return {4: np.nan, 5: 1e9}.get(self.seen, 4.0) + 0 / (self.seen - 2)
+        return {34: np.nan, 35: 1e9}.get(self.seen, 4.0) + 0 / (self.seen - 32)
 
 
 class Unfittable(LinearRegression):
@@ -201,74 +216,31 @@ class Unfittable(LinearRegression):
         raise MemoryError
 
 
-def test_failures_are_counted_and_skipped_and_touch_no_other_model(monkeypatch, caplog):
+def test_failures_are_counted_and_change_no_other_models_estimates(monkeypatch, caplog):
     monkeypatch.setitem(MODELS, "erratic", Model(Erratic))
     monkeypatch.setitem(MODELS, "unfittable", Model(Unfittable))
-    lineup = Lineup(("erratic", "unfittable", "linear"), refit_every=1000)
-    troubled, calm = Comparison("a", lineup, Settings()), new("linear", refit_every=1000)
-    days = [day(number, pan_mm=3 + number % 7 / 10, tmax_c=20 + number % 5) for number in range(40)]
-    table, expected = (
-        scores_table({"a": [score for reading in days for score in comparison.process(reading)]})
-        for comparison in (troubled, calm)
-    )
-    others = table[table["model"].isin(["denfis", "linear"])].reset_index(drop=True)
-    pd.testing.assert_frame_equal(others, expected)
-    assert error_table(table)["days"].tolist() == [40, 37, 30, 40]
-    assert caplog.text.count("erratic failed for a day at 'a': ZeroDivisionError") == 1
-
-    restarted = Comparison.from_bytes(troubled.to_bytes(), "a", lineup, Settings())
-    assert [standing.failures for standing in restarted.status()] == [0, 4, 1 + 10, 0]
+    troubled = new("linear", "erratic", "unfittable", refit_every=1000)
+    calm = new("linear", refit_every=1000)
+    for comparison in (troubled, calm):
+        comparison.update(record(steady(45)))
+        comparison.update(record(steady(50)))
+    np.testing.assert_array_equal(troubled.scored.estimates_mm[:, :2], calm.scored.estimates_mm)
+    assert error_table({"a": troubled.scored})["days"].tolist() == [17, 17, 17, 0]
+    assert [standing.failures for standing in troubled.status()] == [0, 0, 3 + 1, 20 + 1]
+    assert caplog.text.count("erratic failed at 'a': RuntimeError") == 1
 
 
-def test_too_many_channels_change_nothing():
-    comparison = new("persistence")
-    before = comparison.to_bytes()
-    extras = tuple(f"x_{number}" for number in range(MAX_EXTRAS + 1))
-    values = np.full((2, len(FIELDS) + len(extras)), np.nan)
-    values[:, FIELDS.index("pan_mm")], values[1, len(FIELDS) :] = 4, 1
-    with pytest.raises(ChannelLimitError):
-        comparison.process(Readings(np.array([100, 101]), values, extras))
-    assert comparison.to_bytes() == before
-
-
-def test_a_snapshot_that_is_damaged_or_of_another_lineup_is_refused(in_one_go):
-    data = in_one_go[1]
-    flipped = data[:500] + bytes([data[500] ^ 1]) + data[501:]
-    for bad in (b"", data[:-9], flipped, Station().to_bytes()):
-        with pytest.raises(SnapshotError, match="damaged"):
-            Comparison.from_bytes(bad, "a", MIXED, Settings())
-    with pytest.raises(SnapshotError, match="other comparators"):
-        Comparison.from_bytes(data, "a", Lineup(("anfis",)), Settings())
-    with pytest.raises(SnapshotError, match="other settings"):
-        Comparison.from_bytes(data, "a", MIXED, Settings(dthr=0.3))
-
-
-def test_the_fullest_snapshot_fits_in_a_kafka_message():
-    comparison = Comparison("a", Lineup.parse("all", refit_window=MAX_WINDOW), Settings())
-    # Filled directly, since 27 years through every model would take minutes.
-    noise = np.random.default_rng(0).uniform(0, 30, (MAX_READINGS, 1 + len(FEATURES))).round(3)
-    for rival in comparison._rivals:
-        rows = noise[:, [-1, *rival._columns]]
-        arrays = rival.model.to_arrays()
-        if "log" in arrays:
-            rival.model._log.frombytes(rows.tobytes())
-        else:
-            latest = {"recent": rows[-MAX_WINDOW:], "fitted_on": rows[-MAX_WINDOW - 80 : -80]}
-            rival.model.restore(arrays | {name: part.copy() for name, part in latest.items()})
-    assert len(comparison.to_bytes()) < 900_000
-
-
-def test_scores_cross_the_topic_unchanged(in_one_go):
-    score = in_one_go[0][0]._replace(estimates_mm={"denfis": 1.234, "anfis": None})
+def test_scores_cross_the_topic_unchanged():
+    score = Score(19_724, 5.2, {"denfis": 1.234, "anfis": None})
     key, value = score_message('a/"b"', score)
     assert key.startswith(b'a/"b"/2024-01-02/')
-    assert key != score_message('a/"b"', in_one_go[0][0])[0]  # of another lineup
+    assert key != score_message('a/"b"', score._replace(estimates_mm={"denfis": 1.234}))[0]
     assert parse_score(value) == ('a/"b"', score)
 
 
 def test_metrics_pass_promtool_and_give_ages_only_to_refitted_models(year, check_metrics):
     comparison = new("linear", "hamon")
-    comparison.process(arriving(year.head(50)))
+    comparison.update(record(year.head(50)))
 
     class Collector:
         def collect(self):
@@ -282,21 +254,21 @@ def test_metrics_pass_promtool_and_give_ages_only_to_refitted_models(year, check
         labels = {"station": 'a"\n', "model": model}
         return registry.get_sample_value(f"panfill_comparator_{name}", labels)
 
-    assert value("rmse_mm", "denfis") == comparison.status()[0].rmse_mm
+    assert value("rmse_mm", "denfis") == comparison.status()[0].rmse_mm > 0
     assert value("failures_total", "hamon") == 0
-    assert value("age_readings", "linear") == comparison.status()[1].age_readings
-    assert value("retrain_seconds", "linear") is not None
+    assert value("age_readings", "linear") == comparison.status()[1].age_readings > 0
+    assert value("retrain_seconds", "linear") > 0
     assert value("age_readings", "hamon") is None
 
 
-def test_compare_table_equals_a_live_run_even_with_a_station_that_has_no_pan():
+def test_a_network_is_compared_as_its_stations_are_even_if_one_has_no_pan():
     table = network(2, 0.2)
     table.loc[table["station"] != "synthetic-arid-1", "pan_mm"] = np.nan
-    lineup = Lineup(("linear",))
-    live = {
-        name: Comparison(name, lineup, Settings()).process(readings)
-        for name, readings in split_stations(table)
-    }
-    assert [bool(scores) for scores in live.values()] == [True, False]
-    pd.testing.assert_frame_equal(compare_table(table, lineup, Settings()), scores_table(live))
-    assert error_table(scores_table({})).empty
+    records = records_of(table)
+    stations = compare_records(records, Lineup(("linear",)), Settings())
+    alone = new("linear", station="synthetic-arid-1")
+    alone.update(records[alone.station])
+    expected = scores_table({alone.station: alone.scored})
+    pd.testing.assert_frame_equal(scores_table(stations), expected, check_dtype=False)
+    assert error_table(stations)["station"].tolist() == [alone.station] * 2
+    assert scores_table({}).empty

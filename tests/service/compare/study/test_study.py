@@ -3,20 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.dummy import DummyRegressor
 
 from evolving.evaluation import scores
 from service.compare.lineup import Lineup
-from service.compare.live import compare_table
+from service.compare.live import compare_records
 from service.compare.registry import MODELS, Model
 from service.compare.study import tables
 from service.compare.study.design import Design, Protocol
 from service.compare.study.protocols import run_model, splits
-from service.compare.study.sample import daily_samples
+from service.compare.study.sample import samples_of
 from service.compare.study.study import league, run_study
 from service.errors import PanfillError
 from service.model.settings import Settings
+from service.record.tables import records_of
 from simulators.synthetic import network
 
 
@@ -32,11 +34,11 @@ def readings():
 
 @pytest.fixture(scope="module")
 def samples(readings):
-    return list(daily_samples(readings))
+    return list(samples_of(records_of(readings)))
 
 
 @pytest.mark.parametrize("protocol", [Protocol.FOLDS, Protocol.SPLIT])
-@pytest.mark.parametrize("name", ["denfis", "grnn", "penman-fitted", "climatology"])
+@pytest.mark.parametrize("name", ["library-denfis", "grnn", "penman-fitted", "climatology"])
 def test_test_readings_change_neither_the_settings_nor_the_estimates(samples, protocol, name):
     sample, design = samples[0], Design(protocol=protocol)
     _, test = splits(sample, protocol)[0]
@@ -82,12 +84,13 @@ def test_the_prequential_study_agrees_with_the_live_comparison(readings, samples
     names = ("lmann", "library-denfis", "penpan-fitted")
     study = run_study(samples[:1], Design(names, Protocol.PREQUENTIAL))
     station = samples[0].station
-    live = compare_table(readings[readings["station"] == station], Lineup(names), Settings())
+    live = compare_records({station: records_of(readings)[station]}, Lineup(names), Settings())
     [(_, test)] = splits(samples[0], Protocol.PREQUENTIAL)
     assert list(study.runs[station]) == ["denfis", *names]
-    for name, run in study.runs[station].items():
-        expected = live.loc[live["model"] == name, "estimate_mm"].to_numpy()
-        np.testing.assert_allclose(run.estimates_mm[test], expected[test], atol=0.0011)
+    for run, expected in zip(
+        study.runs[station].values(), live[station].estimates_mm.T, strict=True
+    ):
+        np.testing.assert_array_equal(run.estimates_mm[test], expected[test])
         assert np.isnan(np.delete(run.estimates_mm, test)).all()
 
 
@@ -99,42 +102,70 @@ def test_results_score_the_runs_and_judge_them_against_denfis(samples):
     assert row["n"] == round(0.3 * len(errors))
     assert row["rmse"] == row["fold_rmse"][0] == pytest.approx(np.sqrt(np.nanmean(errors**2)))
     assert league(results)[["model", "better", "worse"]].to_numpy().tolist() == [
-        ["denfis", 0, 0],
+        ["library-denfis", 0, 0],
         ["hamon", 0, 2],
     ]
-    assert tables.station_table(results, row["station"])["Than denfis"].tolist() == ["", "worse"]
+    assert tables.station_table(results, row["station"])["Than DENFIS"].tolist() == ["", "worse"]
 
 
 def test_what_cannot_run_is_named_and_the_rest_goes_on(readings, samples):
-    nowhere = next(daily_samples(readings.drop(columns="latitude")))
+    nowhere = next(samples_of(records_of(readings.drop(columns="latitude"))))
     short = replace(samples[1], table=samples[1].table.head(23))
     study = run_study([nowhere, short], Design(("penpan", "makkink"), Protocol.SPLIT))
     assert tables.remarks(study) == [
         "penpan at synthetic-arid-1: left out: it needs the station's latitude (see --stations)",
         f"left out, with too few sound pan readings: {short.station}",
     ]
-    assert set(league(study.results())["model"]) == {"denfis", "makkink"}
+    assert set(league(study.results())["model"]) == {"library-denfis", "makkink"}
     with pytest.raises(PanfillError, match="no station has the 24"):
         run_study([short], Design())
 
 
-@pytest.mark.parametrize(
-    ("days", "failure"),
-    [
-        (30, "left out: the record ends before its first fit, which takes 30 readings"),
-        (60, "the mean stood in until its first fit, which takes 30 readings"),
-        (100, ""),
-    ],
-)
-def test_the_mean_is_not_passed_off_as_a_learner_on_a_short_record(samples, days, failure):
-    short = replace(samples[0], table=samples[0].table.head(days))
-    run = run_model(short, "linear", Design(protocol=Protocol.PREQUENTIAL))
-    assert run.failure == failure
-    assert np.isnan(run.estimates_mm).all() == failure.startswith("left out")
+def test_on_a_short_record_no_reading_is_scored_until_every_model_is_trained(samples):
+    short, design = samples[0].table.head(60), Design(("linear",), Protocol.PREQUENTIAL)
+    results = run_study([replace(samples[0], table=short)], design).results()
+    assert results[["n", "failures"]].to_numpy().tolist() == [[30, 0], [30, 0]]
+    with pytest.raises(PanfillError, match="no station has the 54"):
+        run_study([replace(samples[0], table=short.head(53))], design)
+
+
+def test_each_denfis_keeps_its_name_under_every_protocol(samples):
+    both = ("denfis", "library-denfis")
+    study = run_study(samples[:1], Design(both, Protocol.PREQUENTIAL))
+    station, library = (run.estimates_mm[-9:] for run in study.runs[samples[0].station].values())
+    np.testing.assert_array_equal(station, samples[0].table["estimate_mm"][-9:])
+    assert (station != library).any()
+
+    study = run_study(samples[:1], Design(both, Protocol.SPLIT))
+    assert study.results().query("n > 0")["model"].tolist() == ["library-denfis"]
+    assert "the library's is called library-denfis" in tables.remarks(study)[0]
+
+
+def test_the_winner_is_named_with_its_margins_and_no_p_is_shown_as_zero():
+    results = pd.DataFrame(
+        {"model": ["denfis", "grnn", "m5"], "rmse": [2.0, 1.5, 1.6], "paired_p": [None, 1e-9, 0.2]}
+    ).assign(station="a", paired_with="denfis", n=9, failures=0, paired_statistic=1.0)
+    results = results.assign(mae=1.0, mare_pct=1.0, nse=1.0, r2=1.0, anova_f=1.0, anova_p=0.0004)
+    assert tables.station_winner(results, "a") == (
+        "grnn has the lowest RMSE, 1.500 mm a day: 6.2 % below m5 and 25.0 % below denfis. "
+        "The difference between grnn and denfis is significant (p < 0.001)."
+    )
+    table = tables.station_table(results, "a")
+    assert table["Paired p"].tolist() == ["<0.001", "0.200", ""]
+    assert set(table["ANOVA p"]) == {"<0.001"}
+
+
+def test_the_test_periods_have_dates(samples):
+    sample = samples[0]
+    results = run_study([sample], Design(("hamon",))).results()
+    periods = [sample.table.index[test] for _, test in splits(sample, Protocol.FOLDS)]
+    expected = [f"{days[0].date()} to {days[-1].date()}" for days in periods]
+    assert list(tables.fold_table(results, sample.station)) == ["Model", *expected]
 
 
 def test_an_input_that_was_never_measured_is_named(readings):
-    without_humidity = next(daily_samples(readings.loc[:, ~readings.columns.str.startswith("rh_")]))
+    dry = readings.loc[:, ~readings.columns.str.startswith("rh_")]
+    without_humidity = next(samples_of(records_of(dry)))
     study = run_study([without_humidity], Design((), Protocol.PREQUENTIAL))
     assert tables.remarks(study) == [
         "rh_pct at synthetic-arid-1: never measured, so every value is imputed"
