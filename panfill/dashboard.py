@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from panfill.connecting import connects
-from panfill.options import Host, Port
-from panfill.serving import PAGE_PORT, serving_page
+from panfill.console import announce_compiling
+from panfill.outputs import WATER_YEAR_START, WaterYearStart
+from panfill.serving import Address, serves, serving_page
 from service.stream.connection import Connection
 from service.stream.logs import log_to_stderr
 
 
 @connects
-def dashboard(connection: Connection, host: Host = "127.0.0.1", port: Port = PAGE_PORT) -> None:
-    """Serve the live page for the whole network."""
+@serves
+def dashboard(
+    connection: Connection, address: Address, water_year_start: WaterYearStart = WATER_YEAR_START
+) -> None:
+    """Serve the page for the whole network, from Kafka. Edits made on it go to the workers."""
+    from service.stream.follow import follow
+    from service.stream.send import send_edits
     from service.web.board import Board
-    from service.web.feed import CONNECTING, feed
+    from service.web.feed import Feed
     from service.web.metrics.server import metrics_app
-    from service.web.server import dashboard_app
 
     log_to_stderr(as_json=False)
-    board = Board(CONNECTING)
-    monitoring = metrics_app(unready=lambda: notice.text if (notice := board.notice) else None)
-    app = dashboard_app(board, monitoring, label=f"Live: {connection.prefix}", host=host)
-    with serving_page(app, host, port):
-        feed(board, connection)
+    announce_compiling()
+    board = Board(water_year_start=water_year_start)
+    feed = Feed(board)
+    with serving_page(
+        board,
+        address,
+        monitoring=metrics_app(unready=feed.unready),
+        label=f"Live: {connection.prefix}",
+        save_edits=partial(send_edits, connection),
+    ):
+        for update in follow(connection):
+            feed.take(update)

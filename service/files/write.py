@@ -41,7 +41,12 @@ def write_estimates(estimates: pd.DataFrame, path: Path) -> None:
 
 def estimates_csv(estimates: pd.DataFrame) -> bytes:
     """What `write_estimates` puts in a CSV file."""
-    return b"".join(_csv(readable(estimates)))
+    return table_csv(readable(estimates))
+
+
+def table_csv(table: pd.DataFrame) -> bytes:
+    """What `write_table` puts in a CSV file."""
+    return b"".join(_csv(table))
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

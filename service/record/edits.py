@@ -106,12 +106,17 @@ class FieldEdits:
         self._actions = np.array([*(_ACTIONS[edit.action] for edit in edits), Action.NONE], "u1")
         self._values = np.array([*(edit.value for edit in edits), None], np.float64)
 
-    def in_force(self, days: NDArray[np.integer]) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
-        """The `Action` on each of some sorted days, and its value."""
+    def latest(self, days: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The index of the latest edit of each of some sorted days, or -1."""
         latest = np.full(len(days), -1)
         starts, stops = np.searchsorted(days, self._spans).T
         for index in np.flatnonzero(starts < stops):
             latest[starts[index] : stops[index]] = index
+        return latest
+
+    def in_force(self, days: NDArray[np.integer]) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+        """The `Action` on each of some sorted days, and its value."""
+        latest = self.latest(days)
         return self._actions[latest], self._values[latest]
 
     def apply(self, days: NDArray[np.integer], values: NDArray[np.float64]) -> NDArray[np.uint8]:

@@ -1,24 +1,28 @@
-"""The network as a live page knows it. One thread adds to it while others read views from it."""
+"""The network as the pages know it. One thread adds to it while others read views from it."""
 
 from __future__ import annotations
 
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, Literal
 
-from service.compare.messages import Score
-from service.engine.history import History
-from service.engine.snapshot import SnapshotError
-from service.engine.station import Station
+import numpy as np
+import pandas as pd
+
+from service.compare.messages import DENFIS, Score
 from service.errors import PanfillError
+from service.files.provenance import Provenance
+from service.network.filled import Filled
+from service.network.sums import period_sums
+from service.record.edits import Edit
+from service.web import views
 from service.web.predictions import Predictions
-from service.web.series import Days
-from service.web.summary import SILENT_DAYS, Summary, summarise
-from service.web.views import network_view, station_view
+from service.web.summary import SILENT_DAYS
+from service.web.views import StationPage
 from service.web.words import long_date
 
 # A network further behind the calendar than this is a history, and calling all its stations
@@ -27,7 +31,7 @@ LIVE_WITHIN = timedelta(days=30)
 
 
 class UnknownStationError(PanfillError):
-    """No estimate has come for a station of this name."""
+    """No station of this name has been filled."""
 
 
 @dataclass(frozen=True)
@@ -38,111 +42,164 @@ class Notice:
     text: str
 
 
-@dataclass
-class _Record:
-    history: History = field(default_factory=History)
-    comparators: Predictions = field(default_factory=Predictions)
-    snapshot: bytes | None = None
-
-
 class Board:
-    """Each station's latest estimates. It grows with station-days, never with messages.
+    """Each station's filled record, for the live page and for a report.
 
     Attributes
     ----------
-    notice
-        What the source of the data has to say about itself.
     tour
         The demo's guide to the page.
     replay
         Whether dates are known to have nothing to do with the calendar.
     """
 
-    def __init__(self, notice: Notice | None = None, *, replay: bool = False) -> None:
-        self.notice = notice
+    def __init__(
+        self,
+        *,
+        water_year_start: int = 10,
+        pan_coefficient: float | Sequence[float] | None = None,
+        replay: bool = False,
+    ) -> None:
         self.tour: Sequence[object] = ()
         self.replay = replay
-        self._lock = threading.Lock()
-        self._records: dict[str, _Record] = defaultdict(_Record)
-        self._summaries: dict[str, Summary] = {}
-        self._changed: set[str] = set()
+        self._water_year_start, self._pan_coefficient = water_year_start, pan_coefficient
+        self._lock = threading.RLock()
+        self._pages: dict[str, StationPage] = {}
+        self._comparators: dict[str, Predictions] = defaultdict(Predictions)
+        self._notices: dict[object, Notice] = {}
+        self._provenance = Provenance()
+        self._validation: pd.DataFrame | None = None
         # From a random start, so that a page left open notices a restarted server.
-        self._version = secrets.randbits(48)
+        self._version = self._described_version = secrets.randbits(48)
+        self._station_versions: dict[str, int] = {}
 
-    def add_estimates(self, name: str, rows: Days) -> None:
+    def put(self, filled: Filled, edits: Iterable[Edit] = ()) -> None:
+        """Show a station as it has now been filled, with its edits from the oldest."""
+        if not len(filled.rows):
+            return self.remove(filled.name)
+        page = StationPage.of(filled, edits)
         with self._lock:
-            self._records[name].history.add(rows)
-            self._changed.add(name)
-            self._version += 1
+            self._pages[filled.name] = page
+            self._touch(filled.name)
+
+    def remove(self, name: str) -> None:
+        with self._lock:
+            self._pages.pop(name, None)
+            self._comparators.pop(name, None)
+            self._touch(name)
+
+    def clear(self) -> None:
+        with self._lock:
+            for name in {*self._pages, *self._comparators}:
+                self.remove(name)
 
     def add_scores(self, name: str, scores: Sequence[Score]) -> None:
         with self._lock:
-            self._records[name].comparators.add(scores)
-            self._version += 1
+            self._comparators[name].add(scores)
+            self._touch(name)
 
-    def set_snapshot(self, name: str, snapshot: bytes) -> None:
+    def set_comparisons(self, table: pd.DataFrame) -> None:
+        """Replace some stations' comparators by a table of station, date, model and estimate_mm."""
+        for name, own in table[table["model"] != DENFIS].groupby("station", observed=True):
+            predictions = Predictions()
+            for model, rows in own.groupby("model", observed=True):
+                days = rows["date"].to_numpy().astype("M8[D]").astype(np.int64)
+                predictions.set(str(model), days, rows["estimate_mm"].to_numpy(float))
+            with self._lock:
+                self._comparators[str(name)] = predictions
+                self._touch(str(name))
+
+    def describe(self, provenance: Provenance, validation: pd.DataFrame | None = None) -> None:
+        """Say how the record was made, and how well its hidden readings were refilled."""
         with self._lock:
-            self._records[name].snapshot = snapshot
-            self._version += 1
+            self._provenance, self._validation = provenance, validation
+            self._described_version = self._version = self._version + 1
 
-    def status(self) -> dict[str, Any]:
-        """What a page polls. Its views are out of date when `version` changes."""
+    def notify(self, subject: object, notice: Notice | None) -> None:
+        """Replace what the page says on a subject, such as a file."""
         with self._lock:
-            self._summarise()
-            return {
-                "version": f"{self._version} {self._today()}",
-                "notice": self.notice or self._age_notice(),
-                "tour": self.tour,
-            }
+            if notice:
+                self._notices[subject] = notice
+            else:
+                self._notices.pop(subject, None)
 
-    def network_view(self) -> bytes:
+    def notices(self) -> list[Notice]:
         with self._lock:
-            self._summarise()
-            return network_view(self._summaries, self._today())
+            return list(self._notices.values())
 
-    def station_view(self, name: str) -> bytes:
-        days = self.days(name)
+    def pages(self) -> list[StationPage]:
+        """Every station, by name."""
         with self._lock:
-            record, summary, today = self._records[name], self._summaries[name], self._today()
-            comparators = record.comparators.on(days["date"])
-        rules = _rules(record.snapshot)
-        return station_view(
-            name, days, summary=summary, today=today, comparators=comparators, rules=rules
-        )
+            return [self._pages[name] for name in sorted(self._pages)]
 
-    def days(self, name: str) -> Days:
-        with self._lock:
-            self._summarise()
-            if name not in self._summaries:
-                raise UnknownStationError(f"no station is called {name!r}")
-            return self._records[name].history.days()
+    def page(self, name: str) -> StationPage:
+        if page := self._pages.get(name):
+            return page
+        raise UnknownStationError(f"no station is called {name!r}.")
 
-    def _summarise(self) -> None:
-        while self._changed:
-            name = self._changed.pop()
-            if len(days := self._records[name].history.days()):
-                self._summaries[name] = summarise(days)
+    def filled(self, name: str) -> Filled:
+        return self.page(name).filled
 
-    def _newest(self) -> date:
-        return max((summary.last_day for summary in self._summaries.values()), default=date.today())
+    def sums(self, filled: Filled) -> pd.DataFrame:
+        return period_sums(filled, self._water_year_start, self._pan_coefficient)
 
-    def _today(self) -> date:
+    def today(self) -> date:
         """The date that silence is measured up to."""
         newest = self._newest()
         return newest if self.replay or date.today() - newest > LIVE_WITHIN else date.today()
 
-    def _age_notice(self) -> Notice | None:
+    def version(self, station: str | None = None) -> str:
+        """It changes whenever a station's view does, or without a station any view."""
+        with self._lock:
+            own = self._version if station is None else self._station_versions.get(station)
+            return f"{own} {self._described_version} {self.today()}"
+
+    def status(self, station: str | None = None) -> dict[str, Any]:
+        """What a page polls."""
+        return {
+            "version": self.version(station),
+            "notices": self.notices() or self._age_notices(),
+            "tour": self.tour,
+        }
+
+    def network_view(self) -> bytes:
+        return views.network_view(self.pages(), self.today(), self._provenance.names)
+
+    def queue_view(self) -> bytes:
+        return views.queue_view(self.pages(), self.today())
+
+    def provenance_view(self) -> bytes:
+        pages = self.pages()
+        edits = (edit for page in pages for edit in page.edits)
+        return self._provenance.to_json((page.filled for page in pages), edits)
+
+    def station_view(self, name: str, *, abridged: bool = False) -> bytes:
+        with self._lock:
+            page, validation = self.page(name), self._validation
+            comparators = self._comparators.get(name, Predictions()).on(page.filled.rows["date"])
+        return views.station_view(
+            page,
+            self.today(),
+            proper_name=self._provenance.names.get(name),
+            sums=self.sums(page.filled),
+            comparators=comparators,
+            validation=None if validation is None else validation[validation["station"] == name],
+            abridged=abridged,
+        )
+
+    def _touch(self, name: str) -> None:
+        self._station_versions[name] = self._version = self._version + 1
+
+    def _newest(self) -> date:
+        with self._lock:
+            days = (page.summary.last_heard_day for page in self._pages.values())
+            return max(days, default=date.today())
+
+    def _age_notices(self) -> list[Notice]:
         newest = self._newest()
         if self.replay or (date.today() - newest).days <= SILENT_DAYS:
-            return None
+            return []
         text = f"The newest reading is from {long_date(newest)}."
-        if self._today() == newest:
-            return Notice("info", f"{text} Unless this is a replay, the feed has stopped.")
-        return Notice("problem", f"{text} Check the feed and the workers.")
-
-
-def _rules(snapshot: bytes | None) -> list[str]:
-    try:
-        return Station.from_bytes(snapshot).rules() if snapshot else []
-    except SnapshotError as error:
-        return [f"The rules cannot be shown: {error}"]
+        if self.today() == newest:
+            return [Notice("info", f"{text} Unless this is an archive, readings have stopped.")]
+        return [Notice("problem", f"{text} Check that readings still arrive.")]

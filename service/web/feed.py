@@ -1,28 +1,101 @@
-"""Keeping a board in step with the topics."""
+"""Keeping a board in step with the records on the state topic."""
 
 from __future__ import annotations
 
-from service.stream.connection import Connection
-from service.stream.follow import follow
+import time
+from collections.abc import Callable
+from datetime import date
+
+from service.files.provenance import Provenance, option_texts
+from service.model.settings import Settings
+from service.network.fill import Network
+from service.record.reading import date_of, day_of
+from service.record.record import Record
+from service.station.silence import silent_through
+from service.stream.follow import Update
 from service.web.board import Board, Notice
+from service.web.words import count
 
 CONNECTING = Notice("busy", "Connecting to the broker…")
-CATCHING_UP = Notice("busy", "Reading the topics. Figures are incomplete until this is done.")
+CATCHING_UP = Notice("busy", "Reading the records and filling them…")
 BROKER_LOST = Notice(
     "problem", "The broker cannot be reached, so this page may be out of date. Trying again."
 )
+STALLED_S = 15  # a running worker commits many times in this, even across a rebalance
 
 
-def feed(board: Board, connection: Connection) -> None:
-    """Follow the topics for ever. The board has a notice exactly while it is not up to date."""
-    for update in follow(connection):
-        for name, rows in update.estimates.items():
-            board.add_estimates(name, rows)
-        for name, snapshot in update.snapshots.items():
-            board.set_snapshot(name, snapshot)
+class Feed:
+    """Fills the final series of the records that updates bring, and puts it on a board."""
+
+    def __init__(self, board: Board, clock_s: Callable[[], float] = time.monotonic) -> None:
+        self._board, self._clock_s = board, clock_s
+        self._moved_s, self._waiting = clock_s(), 0
+        self._forget()
+        self._tell(CONNECTING)
+
+    def unready(self) -> str | None:
+        """Why the board is not up to date with the topics, if it is not."""
+        return self._trouble and self._trouble.text
+
+    def take(self, update: Update) -> None:
+        if update.reset:
+            self._forget()
+        if update.settings and update.settings != self._settings:
+            self._use(update.settings)
+        self._records |= update.records
+        self._unfilled |= update.records.keys()
         for name, scores in update.scores.items():
-            board.add_scores(name, scores)
-        if update.connected:
-            board.notice = None if update.caught_up else CATCHING_UP
+            self._board.add_scores(name, scores)
+        self._tell_of_waiting(update)
+        if not update.connected:
+            self._tell(BROKER_LOST)
+        elif update.problem:
+            self._tell(Notice("problem", update.problem))
+        elif not update.caught_up:
+            self._tell(CATCHING_UP)
         else:
-            board.notice = BROKER_LOST
+            self._fill()
+            self._tell(None)
+
+    def _forget(self) -> None:
+        self._records: dict[str, Record] = {}
+        self._board.clear()
+        self._use(Settings())
+
+    def _use(self, settings: Settings) -> None:
+        self._settings, self._network = settings, Network(settings)
+        self._unfilled = set(self._records)
+        self._filled_on: date | None = None
+        self._board.describe(Provenance(options=option_texts(settings)))
+
+    def _fill(self) -> None:
+        today = date.today()
+        if not self._unfilled and self._filled_on == today:
+            return
+        through = {
+            name: date_of(day)
+            for name, record in self._records.items()
+            if record.stretches and (day := silent_through(record.stretches[-1][1], day_of(today)))
+        }
+        changed = {name: self._records[name] for name in self._unfilled}
+        for name in self._network.update(changed, through):
+            if filled := self._network.filled.get(name):
+                self._board.put(filled, self._records[name].edits)
+            else:
+                self._board.remove(name)
+        self._unfilled, self._filled_on = set(), today
+
+    def _tell(self, trouble: Notice | None) -> None:
+        self._trouble = trouble
+        self._board.notify("topics", trouble)
+
+    def _tell_of_waiting(self, update: Update) -> None:
+        if update.records or not self._waiting or update.waiting < self._waiting:
+            self._moved_s = self._clock_s()
+        self._waiting, notice = update.waiting, None
+        if update.waiting:
+            text = f"{count(update.waiting, 'reading')} waiting, and not yet on this page."
+            notice = Notice("busy", text)
+            if self._clock_s() - self._moved_s > STALLED_S:
+                notice = Notice("problem", f"{text} No worker is taking any: check panfill serve.")
+        self._board.notify("waiting", notice)

@@ -11,7 +11,15 @@ from string import Template
 import orjson
 
 _STATIC = files(__package__) / "static"
-_STYLES = ("theme.css", "frame.css", "parts.css", "network.css", "station.css")
+_STYLES = (
+    "theme.css",
+    "frame.css",
+    "parts.css",
+    "network.css",
+    "station.css",
+    "review.css",
+    "paper.css",
+)
 
 
 def head() -> str:
@@ -27,11 +35,9 @@ def head() -> str:
     )
 
 
-def body(*, label: str, provenance: str = "") -> str:
-    """The frame that views are drawn in, with a label for its top and a sentence for its foot."""
-    return Template(_text("body.html")).substitute(
-        label=escape(label), version=version("panfill"), provenance=escape(provenance)
-    )
+def body(*, label: str) -> str:
+    """The frame that views are drawn in, with a label for its top."""
+    return Template(_text("body.html")).substitute(label=escape(label), version=version("panfill"))
 
 
 def script_json(value: object) -> str:

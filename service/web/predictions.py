@@ -20,13 +20,25 @@ class Predictions:
         self._estimates_mm: NDArray[np.float32] = np.empty((0, 0), np.float32)  # model by day
 
     def add(self, scores: Sequence[Score]) -> None:
-        """Comparator workers with different lineups add to the same days."""
-        for model in {model for score in scores for model in score.estimates_mm} - {DENFIS}:
-            own = {s.day: s.estimates_mm[model] for s in scores if model in s.estimates_mm}
-            if model not in self._models:
-                self._models.append(model)
-            columns = self._columns(np.array(list(own)))
-            self._estimates_mm[self._models.index(model), columns] = list(own.values())
+        """Comparator workers with different lineups add to the same days.
+
+        A score without a reading withdraws the day: of the models that it names, or else of all.
+        """
+        named = {model for score in scores for model in score.estimates_mm}
+        for model in named.union(self._models) - {DENFIS}:
+            own = {
+                score.day: None if score.observed_mm is None else score.estimates_mm.get(model)
+                for score in scores
+                if model in score.estimates_mm or not score.estimates_mm
+            }
+            if own:
+                self.set(model, np.array(list(own)), np.array(list(own.values()), float))
+
+    def set(self, model: str, days: NDArray[np.int64], estimates_mm: Floats) -> None:
+        if model not in self._models:
+            self._models.append(model)
+        columns = self._columns(days)
+        self._estimates_mm[self._models.index(model), columns] = estimates_mm
 
     def on(self, dates: Dates) -> dict[str, Floats]:
         """Each model's estimate for each date; NaN where there is none."""

@@ -4,74 +4,73 @@ from __future__ import annotations
 
 import gzip
 from base64 import b64encode
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from datetime import date
+from functools import cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
-import pandas as pd
+import orjson
 
-from service.engine.station import Station
 from service.files.atomic import atomic_write
 from service.files.document import document, plotly_js
-from service.model.settings import Settings
+from service.files.write import table_csv
 from service.web import page
-from service.web.series import Days, Floats
-from service.web.summary import summarise
-from service.web.views import network_view, station_csv, station_view
+from service.web.api import days_table
+from service.web.board import Board
+from service.web.views import StationPage
 
-MAX_DOWNLOAD_DAYS = 300_000  # with the CSVs of more station-days, a report is too big to mail
+# With every day's weather and CSV, a report of more station-days would be too big to mail.
+MAX_FULL_DAYS = 300_000
+
+_STATUS = {"version": "", "notices": [], "tour": [], "access": "copy"}
+# What was last packed of a station, and for what. `watch` writes its report after every change.
+_packed: WeakKeyDictionary[StationPage, tuple[object, dict[str, str]]] = WeakKeyDictionary()
 
 
-def write_report(
-    path: Path,
-    stations: Mapping[str, tuple[Station, Days]],
-    comparisons: pd.DataFrame | None,
-    settings: Settings,
-) -> None:
-    """Write the report on filled stations, each given with its folded rows.
-
-    `comparisons` has the columns station, date, model and estimate_mm.
-    """
-    records = {name: days for name, (_, days) in stations.items() if len(days)}
-    summaries = {name: summarise(days) for name, days in records.items()}
-    today = max((summary.last_day for summary in summaries.values()), default=date.min)
-    compared = {} if comparisons is None else dict(list(comparisons.groupby("station")))
-
-    def packed_view(name: str) -> str:
-        days = records[name]
-        view = station_view(
-            name,
-            days,
-            summary=summaries[name],
-            today=today,
-            comparators=_by_model(compared[name], days) if name in compared else {},
-            rules=stations[name][0].rules(),
-        )
-        return _pack(view)
-
+def write_report(path: Path, board: Board) -> None:
+    """Write every view of a board. The same content gives the same bytes."""
+    pages = board.pages()
+    abridged = sum(len(station.filled.rows) for station in pages) > MAX_FULL_DAYS
     with ThreadPoolExecutor(4) as pool:  # compression is most of the work, and frees the GIL
-        views = {
-            "status": {"": _pack(b'{"version": "report", "notice": null, "tour": []}')},
-            "plotly": {"": _pack(plotly_js().encode())},
-            "network": {"": _pack(network_view(summaries, today))},
-            "station": dict(zip(records, pool.map(packed_view, records), strict=True)),
-        }
-    if sum(map(len, records.values())) <= MAX_DOWNLOAD_DAYS:
-        views["csv"] = {name: _pack(station_csv(name, days)) for name, days in records.items()}
+        stations = list(pool.map(lambda station: _station(board, station, abridged), pages))
+    # In the order that a reader needs them, since the page starts before the file has been read.
+    views = {"network": _pack(board.network_view()), "plotly": _plotly()}
+    for view in ("station", "sums", "days"):
+        views |= {f"{view}-{n}": own[view] for n, own in enumerate(stations) if view in own}
+    views["queue"] = _pack(board.queue_view())
 
-    chosen = ", ".join(f"--{key.replace('_', '-')} {x}" for key, x in asdict(settings).items())
-    body = page.body(label="Report", provenance=f"Settings: {chosen}.")
-    body += f'<script type="application/json" id="views">{page.script_json(views)}</script>'
+    contents = {
+        "stations": [station.filled.name for station in pages],
+        "abridged": abridged,
+        "views": {"status": _STATUS, "provenance": orjson.loads(board.provenance_view())},
+    }
+    body = [
+        f'<script type="application/json" id="report">{page.script_json(contents)}</script>',
+        page.body(label="Report"),
+        *(f'<script type="text/plain" id="{id}">{text}</script>' for id, text in views.items()),
+    ]
     with atomic_write(path) as file:
-        file.write(document("panfill report", head=page.head(), body=body).encode())
+        file.write(document("panfill report", head=page.head(), body="\n".join(body)).encode())
 
 
-def _by_model(comparisons: pd.DataFrame, days: Days) -> dict[str, Floats]:
-    wide = comparisons.pivot(index="date", columns="model", values="estimate_mm")
-    return {str(model): mm.to_numpy() for model, mm in wide.reindex(days["date"]).items()}
+def _station(board: Board, station: StationPage, abridged: bool) -> dict[str, str]:
+    filled = station.filled
+    purpose = board.version(filled.name), abridged
+    if _packed.get(station, [None])[0] != purpose:
+        views = {
+            "station": board.station_view(filled.name, abridged=abridged),
+            "sums": table_csv(board.sums(filled)),
+        }
+        if not abridged:
+            views["days"] = table_csv(days_table(filled))
+        _packed[station] = purpose, {view: _pack(content) for view, content in views.items()}
+    return _packed[station][1]
+
+
+@cache
+def _plotly() -> str:
+    return _pack(plotly_js().encode())
 
 
 def _pack(view: bytes) -> str:
-    return b64encode(gzip.compress(view, compresslevel=5, mtime=0)).decode()
+    return b64encode(gzip.compress(view, compresslevel=4, mtime=0)).decode()

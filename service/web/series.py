@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from service.record.estimate import Source, is_scored
+from service.record.estimate import Flag, Source, is_scored
 
 Days = NDArray[np.void]
 Dates = NDArray[np.datetime64]
@@ -23,22 +23,36 @@ def is_observed(days: Days) -> NDArray[np.bool_]:
     return np.asarray(days["source"] == Source.OBSERVED.value)
 
 
+def confirmed(days: Days) -> slice:
+    """The rows after any that lie alone, long before the rest, as a mistyped year does."""
+    return slice(int(np.argmin(days["flags"] & Flag.UNCONFIRMED)), None)
+
+
 def latest(days: Days, count: int) -> Days:
     """The rows of the last `count` calendar days."""
     start = days["date"][-1] - np.timedelta64(count, "D")
     return days[np.searchsorted(days["date"], start, side="right") :]
 
 
-def months(days: Days) -> Dates:
-    """Every month from the first day's to the last day's."""
-    first, last = days["date"][[0, -1]].astype("M8[M]")
-    return np.arange(first, last + np.timedelta64(1, "M"))
+def runs(labels: NDArray[Any]) -> list[tuple[int, int]]:
+    """The start and stop of each run of equal labels that are not zero."""
+    bounds = np.flatnonzero(np.diff(labels.astype(np.int64), prepend=0, append=0))
+    labelled = labels[bounds[:-1]] != 0
+    return list(zip(bounds[:-1][labelled].tolist(), bounds[1:][labelled].tolist(), strict=True))
 
 
-def monthly_sums(days: Days, values: NDArray[Any]) -> Floats:
-    """The sum of `values` in each of `months(days)`."""
-    starts = months(days)
-    return _sums(days["date"], values, starts, starts + np.timedelta64(1, "M"))
+def monthly_observed_pct(days: Days) -> Floats:
+    """The share of each month's days, up to the last row, that have their own reading.
+
+    A month in a break of the record has NaN.
+    """
+    dates, month = days["date"], np.timedelta64(1, "M")
+    first, last = dates[[0, -1]].astype("M8[M]")
+    starts = np.arange(first, last + month).astype("M8[D]")
+    stops = np.append(starts[1:], dates[-1] + np.timedelta64(1, "D"))
+    observed = _sums(dates, is_observed(days), starts, stops)
+    has_rows = _sums(dates, np.ones(len(days)), starts, stops) > 0
+    return np.where(has_rows, 100 * observed / (stops - starts).astype(int), np.nan)
 
 
 def observed_over_expected(days: Days, ends: Dates) -> Floats:

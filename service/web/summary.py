@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from service.engine.span import main_record
-from service.record.estimate import Flag
+from service.network.filled import Filled
+from service.record.days import Site
+from service.record.estimate import Flag, Source
 from service.web import series
-from service.web.alarms import Alarm, find_alarms
-from service.web.words import count, long_date
+from service.web.alarms import find_alarms
+from service.web.words import count, long_date, size
 
 SILENT_DAYS = 3  # without any reading
 UNREAD_DAYS = 7  # without a pan reading: longer than a weekend with a holiday
@@ -32,41 +33,55 @@ class State(enum.IntEnum):
 
 
 @dataclass(frozen=True)
-class Summary:
-    """A station as of its own last day, so it holds until that station's next estimate."""
+class LastReading:
+    """As received. It covers `days`, and `verdict` says why it was not used as it stands."""
 
+    day: date
+    mm: float
+    days: int
+    verdict: str | None
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How a pan is reading wrongly now, and a size to rank it by."""
+
+    words: str
+    size_pct: float = 0.0
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A station as of its own last day, so it holds until that station is filled again."""
+
+    site: Site
+    first_day: date
     last_day: date
-    last_pan_day: date | None
-    last_pan_mm: float
+    last_heard_day: date  # the last that is not a silent fill
+    last_reading: LastReading | None
     filled_share: float
     recent_rmse_mm: float
     trend: series.Floats  # observed over expected, weekly
-    first_month: int  # since January 1970
-    observed_pct: series.Floats  # of the days of each month from then on
-    alarms: list[Alarm]
+    observed_pct: series.Floats  # of the days of each month
+    drift: Drift | None
     suspect_readings: int
     calibrated: bool
 
-    def alarms_as_of(self, today: date) -> list[Alarm]:
-        """The alarms, of which none lasts beyond the final reading of a retired pan."""
-        if self._unread_days(today) <= RETIRED_DAYS:
-            return self.alarms
-        return [replace(alarm, ended=alarm.ended or self.last_pan_day) for alarm in self.alarms]
-
     def concerns(self, today: date) -> dict[State, str]:
         """Each reason to look at the station, most pressing first."""
-        found = {}
-        if (alarms := self.alarms_as_of(today)) and alarms[-1].ended is None:
-            found[State.DRIFTING] = f"The pan {alarms[-1].words()}."
-        if (today - self.last_day).days > SILENT_DAYS:
-            found[State.SILENT] = f"Nothing has arrived since {long_date(self.last_day)}."
-        elif self.last_pan_day and self._unread_days(today) > UNREAD_DAYS:
-            found[State.SILENT] = f"The pan was last read on {long_date(self.last_pan_day)}."
+        found, reading = {}, self.last_reading
+        unread_days = (today - reading.day).days if reading else 0
+        if self.drift and unread_days <= RETIRED_DAYS:
+            found[State.DRIFTING] = self.drift.words
+        if (today - self.last_heard_day).days > SILENT_DAYS:
+            found[State.SILENT] = f"Nothing has arrived since {long_date(self.last_heard_day)}."
+        elif reading and unread_days > UNREAD_DAYS:
+            found[State.SILENT] = f"The pan was last read on {long_date(reading.day)}."
         if self.suspect_readings:
             readings = count(self.suspect_readings, "suspect reading")
             found[State.SUSPECT] = f"{readings} in its last {SUSPECT_DAYS} days."
-        if self.last_pan_day is None:
-            found[State.UNCALIBRATED] = "The pan has never been read: values rest on physics alone."
+        if reading is None:
+            found[State.UNCALIBRATED] = "No daily reading of the pan has arrived."
         elif not self.calibrated:
             found[State.UNCALIBRATED] = "Too few readings yet to have learned this pan."
         return found
@@ -74,31 +89,55 @@ class Summary:
     def state(self, today: date) -> State:
         return next(iter(self.concerns(today)), State.FINE)
 
-    def _unread_days(self, today: date) -> int:
-        return (today - (self.last_pan_day or today)).days
 
-
-def summarise(days: series.Days) -> Summary:
+def summarise(filled: Filled) -> Summary:
     """Summarise a station that has at least one day."""
-    days = days[main_record(days)]
-    last = days["date"][-1:]
-    read = days[np.flatnonzero(~np.isnan(days["observed_mm"]))[-1:]]
-    observed = series.is_observed(days)
-    recent = series.latest(days, 7 * TREND_WEEKS + series.RATIO_DAYS)
+    days = filled.rows[series.confirmed(filled.rows)]
+    heard = days[: max(1, np.count_nonzero(days["flags"] & Flag.SILENT == 0))]
+    last = heard["date"][-1:]
+    recent = series.latest(heard, 7 * TREND_WEEKS + series.RATIO_DAYS)
     recent_errors_mm = series.errors_mm(recent, recent["estimate_mm"])
     weeks = last - np.arange(TREND_WEEKS, -1, -1) * np.timedelta64(7, "D")
-    days_a_month = series.monthly_sums(days, np.ones(len(days)))
-    suspect = series.latest(days, SUSPECT_DAYS)["flags"] & (Flag.SUSPECT | Flag.STUCK)
+    doubts = series.latest(heard, SUSPECT_DAYS)["flags"] & (Flag.SUSPECT | Flag.EDITED)
     return Summary(
-        last_day=last.item(),
-        last_pan_day=read["date"].item() if len(read) else None,
-        last_pan_mm=read["observed_mm"].item() if len(read) else np.nan,
-        filled_share=1 - float(observed.mean()),
+        site=filled.site,
+        first_day=days["date"][0].item(),
+        last_day=days["date"][-1].item(),
+        last_heard_day=last.item(),
+        last_reading=_last_reading(heard),
+        filled_share=1 - float(series.is_observed(days).mean()),
         recent_rmse_mm=series.rolling_rmse_mm(recent, recent_errors_mm, last).item(),
         trend=series.observed_over_expected(recent, weeks),
-        first_month=int(series.months(days)[0].astype(int)),
-        observed_pct=100 * series.monthly_sums(days, observed) / np.maximum(days_a_month, 1),
-        alarms=find_alarms(days),
-        suspect_readings=int(np.count_nonzero(suspect)),
-        calibrated=not days["flags"][-1] & Flag.UNCALIBRATED,
+        observed_pct=series.monthly_observed_pct(days),
+        drift=_drift(filled, heard),
+        suspect_readings=int(np.count_nonzero(doubts == Flag.SUSPECT)),
+        calibrated=not heard["flags"][-1] & Flag.UNCALIBRATED,
     )
+
+
+def _last_reading(days: series.Days) -> LastReading | None:
+    read = np.flatnonzero(~np.isnan(days["observed_mm"]))
+    if not len(read):
+        return None
+    row, verdict = days[read[-1]], None
+    if row["source"] == Source.EDITED:
+        verdict = "edited"
+    elif row["source"] not in (Source.OBSERVED, Source.SPLIT):
+        verdict = "rejected" if row["flags"] & Flag.EDITED else "suspect"
+    return LastReading(row["date"].item(), float(row["observed_mm"]), int(row["pan_days"]), verdict)
+
+
+def _drift(filled: Filled, days: series.Days) -> Drift | None:
+    """A spell that reaches the last believed reading, or else an alarm that none accounts for."""
+    believed = days["date"][~np.isnan(days["observed_mm"]) & (days["flags"] & Flag.SUSPECT == 0)]
+    spells = [spell for spell in filled.spells if spell.kind == "spell"]
+    for spell in spells:
+        if len(believed) and spell.last >= believed[-1].item() and spell.status != "dismissed":
+            words = f"The pan has read {size(spell)} since about {long_date(spell.first)}."
+            return Drift(words, abs(spell.size_pct))
+    for alarm in find_alarms(days)[-1:]:
+        is_over = any(spell.first <= alarm.raised <= spell.last for spell in spells)
+        if alarm.last == days["date"][-1].item() and not is_over:
+            side = "high" if alarm.high else "low"
+            return Drift(f"The pan reads {side}: an alarm was raised on {long_date(alarm.raised)}.")
+    return None

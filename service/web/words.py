@@ -1,8 +1,10 @@
-"""Dates and counts as a person writes them."""
+"""Dates, counts and sizes as a person writes them."""
 
 from __future__ import annotations
 
 from datetime import date
+
+from service.model.spells import Spell
 
 
 def long_date(day: date) -> str:
@@ -13,3 +15,9 @@ def long_date(day: date) -> str:
 def count(number: int, noun: str) -> str:
     """Such as "1 day" or "2 days"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(spell: Spell) -> str:
+    """Such as "18 % high" or "18 % high (1.5 mm a day)"."""
+    offset = "" if spell.offset_mm is None else f" ({abs(spell.offset_mm):.1f} mm a day)"
+    return f"{abs(spell.size_pct):.0f} % {'high' if spell.size_pct > 0 else 'low'}{offset}"

@@ -1,39 +1,44 @@
-// A station's charts over the years. Each takes its element, the station view and a date range.
+// A station's charts over the years. Each is a function of the station view, the days to show and
+// the width.
 
 import * as format from "format.js";
-import { colour, message, plain, plot, shading } from "plot.js";
+import { colour, dateAxis, message, plain, spellShapes, stamp } from "plot.js";
+import { sumInWords } from "totals.js";
 
 const MODEL_COLOURS = ["observed", "estimated", "split", "seasonal", "extrapolated"];
 const MODEL_DASHES = ["solid", "4px,2px", "1.5px,2px", "8px,2px,2px,2px"];
 
-const times = (curves) => curves.day.map((day) => day * format.DAY);
 const ifEmpty = (values) =>
   values.some((value) => value !== null) ? [] : [message("Too few readings")];
 
-export function drawRatio(element, { curves, alarms }, range) {
-  const ratios = curves.observed_over_expected;
+// The points in range and one either side, so that the y axis fits what is shown.
+function points({ day }, values, [start, end]) {
+  const times = day.map((number) => number * format.DAY);
+  const kept = [...times.keys()].filter((i) => !(times[i + 1] <= start || times[i - 1] >= end));
+  const mode = kept.length > 1 ? "lines" : "markers";
+  return { x: kept.map((i) => format.iso(times[i])), y: kept.map((i) => values[i]), mode };
+}
+
+export function ratioFigure({ curves, spells, alarms }, range, widthPx) {
   const line = {
-    x: times(curves),
-    y: ratios,
-    mode: "lines",
+    ...points(curves, curves.observed_over_expected, range),
     line: { color: colour("observed"), width: 1.6 },
     showlegend: false,
     hovertemplate: "%{y:.0%} of expected<extra></extra>",
   };
+  const [start, end] = range.map(format.iso);
+  const shown = alarms.filter(({ raised }) => start <= raised && raised <= end);
   const raised = {
-    x: alarms.map((alarm) => alarm.raised),
-    y: alarms.map(
-      (alarm) => ratios[line.x.findIndex((time) => time >= Date.parse(alarm.raised))] ?? 1,
-    ),
+    x: shown.map((alarm) => alarm.raised),
+    y: shown.map((alarm) => line.y[line.x.findIndex((day) => day >= alarm.raised)] ?? 1),
     name: "alarm raised",
     mode: "markers",
     marker: {
       color: colour("drifting"),
       size: 11,
-      symbol: alarms.map((alarm) => (alarm.shift_pct > 0 ? "triangle-up" : "triangle-down")),
+      symbol: shown.map((alarm) => (alarm.high ? "triangle-up" : "triangle-down")),
     },
-    text: alarms.map((alarm) => alarm.shift_pct),
-    hovertemplate: "Alarm: %{text:+.0f} %<extra></extra>",
+    hovertemplate: "Alarm raised<extra></extra>",
   };
   const level = {
     type: "line",
@@ -44,21 +49,22 @@ export function drawRatio(element, { curves, alarms }, range) {
     y1: 1,
     line: { color: colour("muted"), width: 1 },
   };
-  return plot(element, [line, raised], {
-    showlegend: true,
-    shapes: [level, ...shading(alarms, line.x.at(-1))],
-    annotations: ifEmpty(ratios),
-    range,
-    yaxis: { tickformat: ".0%", autorangeoptions: { include: [0.7, 1.3] } },
-  });
+  return {
+    traces: [line, raised],
+    layout: {
+      showlegend: true,
+      shapes: [level, ...spellShapes(spells, range)],
+      annotations: ifEmpty(line.y),
+      xaxis: dateAxis(range, widthPx),
+      yaxis: { tickformat: ".0%", autorangeoptions: { include: [0.8, 1.2] } },
+    },
+  };
 }
 
-export function drawError(element, { curves }, range) {
+export function errorFigure({ curves }, range, widthPx) {
   const traces = Object.entries(curves.rmse_mm).map(([model, rmse], index) => ({
-    x: times(curves),
-    y: rmse,
+    ...points(curves, rmse, range),
     name: plain(format.model(model)),
-    mode: "lines",
     line: {
       width: 1.6,
       color: colour(MODEL_COLOURS[index % MODEL_COLOURS.length]),
@@ -66,58 +72,83 @@ export function drawError(element, { curves }, range) {
     },
     hovertemplate: "%{y:.2f} mm",
   }));
-  return plot(element, traces, {
-    showlegend: true,
-    annotations: ifEmpty(traces[0].y),
-    range,
-    yaxis: { title: { text: "mm a day" }, rangemode: "tozero" },
-  });
+  return {
+    traces,
+    layout: {
+      showlegend: true,
+      annotations: ifEmpty(traces[0].y),
+      xaxis: dateAxis(range, widthPx),
+      yaxis: { title: { text: "mm a day" }, rangemode: "tozero" },
+    },
+  };
 }
 
-export function drawTotals(element, { monthly, first_month: first }, [start, end]) {
-  const lengths = monthly.days.map((_, index) =>
-    new Date(Date.UTC(1970, first + index + 1, 0)).getUTCDate(),
-  );
-  const bars = (name, totals, fill) => ({
+export function totalsFigure({ sums, first_day: firstDay, last_day: lastDay }, range, widthPx) {
+  const [start, end] = range.map(format.iso);
+  const months = sums.month.filter((month) => month.end >= start && month.start <= end);
+  // A bar spans the days that the record covers.
+  const spans = months.map((month) => [
+    Math.max(Date.parse(month.start), Date.parse(firstDay)),
+    Math.min(Date.parse(month.end), Date.parse(lastDay)),
+  ]);
+  const x = spans.map(([first, last]) => stamp((first + last) / 2));
+  const fullness = months.length > widthPx / 6 ? 1 : 0.85; // gaps between thin bars shimmer
+  const bars = (name, tint, share) => ({
     type: "bar",
     name,
-    x: totals.map((_, index) => format.midMonth(first + index)),
-    y: totals,
-    width: (end - start > 3650 * format.DAY ? 31 : 25) * format.DAY, // gaps between thin bars shimmer
+    x,
+    y: months.map((month) => month.pan_mm * share(month)),
+    width: spans.map(([first, last]) => fullness * (last - first + format.DAY)),
     marker: {
-      color: colour(fill),
+      color: colour(tint),
       line: { width: 0 },
-      opacity: monthly.days.map((days, index) => (days < lengths[index] ? 0.45 : 1)),
+      opacity: months.map((month) => (month.complete ? 1 : 0.45)),
     },
-    hovertemplate: "%{y:.1f} mm",
+    hoverinfo: "skip",
   });
-  return plot(
-    element,
-    [
-      bars("observed", monthly.observed_mm, "observed"),
-      bars("filled", monthly.filled_mm, "estimated"),
+  const adjusted = {
+    name: "adjusted",
+    x,
+    y: months.map((month) => (month.adjusted_mm === month.pan_mm ? null : month.adjusted_mm)),
+    showlegend: months.some((month) => month.adjusted_mm !== month.pan_mm),
+    mode: "markers",
+    marker: { color: colour("text"), size: fullness < 1 ? 6 : 3 },
+    hoverinfo: "skip",
+  };
+  const hover = {
+    x,
+    y: months.map((month) => month.pan_mm),
+    mode: "none",
+    showlegend: false,
+    text: months.map((month) => sumInWords(month).replace("; ", "<br>")),
+    hovertemplate: "%{text}<br>Intervals cover filling alone<extra></extra>",
+  };
+  return {
+    traces: [
+      bars("observed", "observed", (month) => month.observed_share),
+      bars("filled", "estimated", (month) => 1 - month.observed_share),
+      adjusted,
+      hover,
     ],
-    {
+    layout: {
       barmode: "stack",
-      range: [start - 15 * format.DAY, end + 30 * format.DAY],
-      hoverformat: "%B %Y",
-      yaxis: { title: { text: "mm a month" } },
+      xaxis: { ...dateAxis(range, widthPx), hoverformat: "%B %Y" },
+      yaxis: { title: { text: "mm a month" }, rangemode: "tozero" },
     },
-  );
+  };
 }
 
-export function drawRuleCount(element, { curves }, range) {
+export function ruleCountFigure({ curves }, range, widthPx) {
   const trace = {
-    x: times(curves),
-    y: curves.rules,
-    mode: "lines",
-    fill: "tozeroy",
-    fillcolor: colour("band"),
+    ...points(curves, curves.rules, range),
     line: { color: colour("observed"), width: 1.6, shape: "hv" },
     hovertemplate: "%{y} rules<extra></extra>",
   };
-  return plot(element, [trace], {
-    range,
-    yaxis: { title: { text: "rules" }, rangemode: "tozero", autorangeoptions: { include: 5 } },
-  });
+  return {
+    traces: [trace],
+    layout: {
+      xaxis: dateAxis(range, widthPx),
+      yaxis: { title: { text: "rules" }, rangemode: "tozero", autorangeoptions: { include: 5 } },
+    },
+  };
 }

@@ -1,82 +1,107 @@
 // Shows the view that the address names, and keeps it up to date.
 
+import { address, href } from "address.js";
+import { redrawCharts, releaseCharts, startCharts } from "chart.js";
 import { blank, fill, h } from "dom.js";
 import * as format from "format.js";
 import { networkView } from "network.js";
-import { href } from "parts.js";
-import { live, load } from "source.js";
+import { notify } from "notices.js";
+import { whenMediumChanges } from "paper.js";
+import { isPressed } from "pointer.js";
+import { showProvenance } from "provenance.js";
+import { queueView } from "queue.js";
+import { setAccess } from "review.js";
+import { live, load, report } from "source.js";
 import { stationView } from "station.js";
 
 const POLL_MS = 1000;
-const SERVER_LOST = {
-  kind: "problem",
-  text: "The dashboard's server is not answering. This is what it last sent; trying again.",
-};
 
 const main = document.querySelector("main");
 const baseTitle = document.title;
-const network = networkView(); // kept, so that coming back finds the same search and zoom
-let view;
-let pressed = false;
+// These two are kept, so that coming back finds the same search and the same rows.
+const kept = { network: networkView(), review: queueView() };
+const places = new Map(); // where the reader was, for each entry of the browser's history
+let view, entry;
 
-function navigate() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const name = address.get("station");
-  const date = /^\d{4}-\d\d-\d\d$/.exec(address.get("date"))?.[0];
-  view = name === null ? network : stationView(name, date);
-  document.title = name === null ? baseTitle : `${name} · ${baseTitle}`;
-  view.version = null;
-  return refresh();
+async function navigate() {
+  if (entry) places.set(entry, { scroll: scrollY, focus: document.activeElement });
+  const { station, view: name } = address();
+  const previous = view;
+  if (station === undefined) view = name === "review" ? kept.review : kept.network;
+  else if (station !== view?.station) view = stationView(station);
+  document.title = view.title ? `${view.title} · ${baseTitle}` : baseTitle;
+  for (const link of document.querySelectorAll(".masthead nav a")) {
+    link.ariaCurrent = view === kept[link.dataset.view] ? "page" : null;
+  }
+
+  const left = places.get(history.state?.entry) ?? history.state;
+  entry = history.state?.entry ?? Math.random();
+  history.replaceState({ ...history.state, entry }, "");
+  const shown = view;
+  if (view.data) draw();
+  else await refresh();
+  if (shown !== view) return;
+  const card = address().card && document.querySelector(`[data-card="${CSS.escape(address().card)}"]`);
+  if (view !== previous && previous) {
+    (left?.focus?.isConnected ? left.focus : main).focus({ preventScroll: true });
+  }
+  if (view !== previous && left?.scroll !== undefined) scrollTo(0, left.scroll);
+  else if (card) card.scrollIntoView();
+  else if (view !== previous) scrollTo(0, 0);
 }
 
 async function refresh() {
   const shown = view;
-  let status, data;
+  let status, version, data, provenance;
   try {
-    status = await load("status");
-    showStatus(status);
-    if (shown.version === status.version) return;
-    data = await shown.load();
+    status = await load("status", shown.station);
+    notify("status", ...status.notices);
+    showTour(status.tour);
+    version = `${status.version} ${status.access}`;
+    if (shown.version !== version) {
+      [data, provenance] = await Promise.all([shown.load(), load("provenance")]);
+    }
+    notify("server");
   } catch (error) {
-    if (!live) throw error;
-    return showNotice(SERVER_LOST);
+    return showFailure(shown, error);
   }
-  // Redrawing under a pressed pointer would swallow a click or break off a zoom.
-  if (shown !== view || (pressed && shown.version)) return;
-  mount(data ? shown.elements : [shown.missing]);
-  if (data) {
-    fill(document.getElementById("as-of"), `As of ${format.day(data.today)}`);
-    await shown.draw(data);
-  }
-  shown.version = status.version;
+  // Redrawing under a pressed pointer would break off a drag.
+  if (shown !== view || shown.version === version || isPressed()) return;
+  setAccess(status.access);
+  Object.assign(view, { data, version, provenance });
+  draw();
+}
+
+function draw() {
+  mount(view.data ? view.elements : [view.missing]);
+  showProvenance(view.data && view !== kept.review && view.provenance, view.station);
+  if (!view.data) return;
+  fill(document.getElementById("as-of"), `As of ${format.day(view.data.today)}`);
+  view.draw(view.data, address());
+  releaseCharts();
 }
 
 function mount(elements) {
-  if (main.firstChild === elements[0]) return;
-  // A chart listens to the window, and so stays in memory until it is purged.
-  if (main.firstChild !== network.elements[0]) {
-    for (const chart of main.querySelectorAll(".js-plotly-plot")) Plotly.purge(chart);
+  if (main.firstChild !== elements[0]) main.replaceChildren(...elements);
+}
+
+function showFailure(shown, { message }) {
+  const cause = format.capital(message);
+  const text = live ? `${cause} What you see may be out of date; trying again.` : cause;
+  notify("server", { kind: "problem", text });
+  if (shown === view && view.data === undefined) {
+    mount([blank(`${view.title ?? "The network"} could not be loaded`, cause)]);
   }
-  main.replaceChildren(...elements);
 }
 
-function showStatus({ notice, tour }) {
-  showNotice(notice);
-  const step = ({ title, text, station, day }) =>
-    h(
-      "li",
-      {},
-      h("h3", {}, station == null ? title : h("a", { href: href(station, day) }, title)),
-      h("p.hint", {}, text),
-    );
+function showTour(tour) {
+  const step = ({ title, text, station, day, card }) => {
+    const link = h("a", { href: href({ station, date: day, card }) }, title);
+    // A second click does not change the address, and must still scroll.
+    link.onclick = () => void (link.hash === location.hash && navigate());
+    return h("li", {}, h("h3", {}, station == null ? title : link), h("p.hint", {}, text));
+  };
   fill(document.getElementById("tour"), tour.length > 0 && h("ol.tour", {}, tour.map(step)));
-}
-
-function showNotice(notice) {
-  fill(
-    document.getElementById("notice"),
-    notice && h(`p.notice.tinted.${notice.kind}`, {}, notice.text),
-  );
 }
 
 async function poll() {
@@ -87,15 +112,19 @@ async function poll() {
   }
 }
 
-addEventListener("pointerdown", (event) => (pressed = event.button === 0));
-addEventListener("pointerup", () => (pressed = false));
-addEventListener("pointercancel", () => (pressed = false));
-addEventListener("hashchange", () => navigate().then(() => scrollTo(0, 0)));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-  view.version = null;
-  refresh();
+history.scrollRestoration = "manual"; // the browser would scroll before the view is there
+addEventListener("hashchange", navigate);
+addEventListener("beforeunload", () => history.replaceState({ entry, scroll: scrollY }, ""));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawCharts);
+whenMediumChanges(() => {
+  if (view.data) draw();
+  redrawCharts();
 });
 
+if (!location.hash && report?.stations.length === 1) {
+  history.replaceState(null, "", href({ station: report.stations[0] }));
+}
 main.append(blank("Loading…"));
 await navigate();
+startCharts();
 if (live) poll();

@@ -1,10 +1,13 @@
 // The network view: who needs attention, and why.
 
-import { completenessKey, drawCompleteness } from "completeness.js";
+import { QUEUE } from "address.js";
+import { completenessCard } from "completeness.js";
 import { blank, card, fill, h } from "dom.js";
 import * as format from "format.js";
-import { alarmList, icon, STATES } from "parts.js";
-import { chart } from "plot.js";
+import { mapCard } from "map.js";
+import { onPaper } from "paper.js";
+import { icon, LongList, searchBox, STATES } from "parts.js";
+import { itemList, queueCount } from "queue.js";
 import { live, load } from "source.js";
 import { stationTable } from "table.js";
 
@@ -12,27 +15,25 @@ const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
 
 export function networkView() {
-  let data;
+  let data, address;
   let chosenState = null;
-  let limit = FIRST_ROWS;
 
+  const redraw = () => draw(data, address);
   const headline = h("h1");
   const tiles = h("div.tiles");
-  const search = h("input", {
-    type: "search",
-    placeholder: "Find a station",
-    "aria-label": "Find a station",
-    oninput: () => draw(data),
-  });
-  const table = h("div");
-  const alarms = h("div");
-  const completeness = chart("Share of days observed, by station and month");
+  const search = searchBox("Find a station", redraw);
+  const order = h("span");
+  const stations = new LongList(FIRST_ROWS, MORE_ROWS, stationTable);
+  const waiting = h("span");
+  const queue = h("div");
+  const map = mapCard();
+  const completeness = completenessCard();
 
   function tile(state) {
     const number = data.stations.filter((station) => station.state === state).length;
     const onclick = () => {
       chosenState = chosenState === state ? null : state;
-      draw(data);
+      redraw();
     };
     return h(
       number ? "button.tile" : "button.tile.none",
@@ -43,27 +44,29 @@ export function networkView() {
     );
   }
 
-  function showMore() {
-    limit += MORE_ROWS;
-    draw(data);
-  }
-
-  function draw(next) {
-    data = next;
+  function draw(...next) {
+    [data, address] = next;
     const query = search.value.trim().toLowerCase();
     const found = data.stations.filter(
-      ({ name, state }) => name.toLowerCase().includes(query) && (chosenState ?? state) === state,
+      ({ name, proper_name: proper, state }) =>
+        `${name} ${proper ?? ""}`.toLowerCase().includes(query) && (chosenState ?? state) === state,
     );
-    const hidden = Math.min(found.length - limit, MORE_ROWS);
-    fill(headline, summary(data.stations));
+    const all = format.count(data.stations.length, "station");
+    const some = found.length < data.stations.length;
+    fill(headline, summary(data.stations, all));
     fill(tiles, Object.keys(STATES).map(tile));
+    fill(order, some && `${found.length} of ${all} match. `, "Those in most need of attention come first.");
+    stations.show(found, "No station matches.", onPaper() ? Infinity : undefined);
+    fill(waiting, queueCount(data.queue));
     fill(
-      table,
-      found.length ? stationTable(found.slice(0, limit)) : h("p.hint", {}, "No station matches."),
-      hidden > 0 && h("button.more", { onclick: showMore }, `Show ${hidden} more`),
+      queue,
+      itemList(data.queue.first, { brief: true }),
+      data.queue.items > 0 &&
+        h("a.more", { href: QUEUE }, `See all ${format.count(data.queue.items, "item")} →`),
     );
-    fill(alarms, alarmList(data.alarms));
-    return drawCompleteness(completeness, found);
+    const inputs = [data, query, chosenState];
+    completeness.draw(inputs, found, Date.parse(data.today), address);
+    map.draw(inputs, found);
   }
 
   return {
@@ -71,9 +74,7 @@ export function networkView() {
     load: () => load("network").then((view) => (view.stations.length ? view : null)),
     missing: blank(
       "No data yet",
-      live
-        ? "Stations appear here as soon as their first estimates do."
-        : "This report holds no stations.",
+      live ? "Stations appear here as soon as they are filled." : "This report holds no stations.",
     ),
     elements: [
       headline,
@@ -81,24 +82,18 @@ export function networkView() {
       h(
         "div.sidebar",
         {},
-        card("Stations", "Those in most need of attention come first.", table, search),
-        card("Recent alarms", null, alarms),
+        card({ title: "Stations", hint: order, controls: search }, stations.element),
+        h("div.stack", {}, map.element, card({ title: "To review", hint: waiting }, queue)),
       ),
-      card(
-        "Completeness",
-        "The share of each month's days that have a reading of their own. The rest are filled.",
-        completeness,
-        completenessKey(),
-      ),
+      completeness.element,
     ],
   };
 }
 
-function summary(stations) {
+function summary(stations, all) {
   const wanting = stations.filter(({ state }) =>
     ["drifting", "silent", "suspect"].includes(state),
   ).length;
-  const all = format.count(stations.length, "station");
   return wanting
     ? `${wanting} of ${all} ${wanting === 1 ? "needs" : "need"} attention`
     : `${all}, none in need of attention`;

@@ -1,61 +1,57 @@
-// The look and behaviour that all charts share.
+// The look that all charts share.
 
-import { h } from "dom.js";
-import { iso } from "format.js";
-import { live, objectUrl } from "source.js";
+import { DAY } from "format.js";
 
-const CONFIG = {
-  displayModeBar: false,
-  responsive: true,
-  showTips: false,
-  doubleClick: "autosize",
-};
+// Without the mode bar there is no button that uploads a chart. Gestures are in pointer.js.
+export const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false };
+export const MARGIN = { l: 52, r: 12, t: 32, b: 32 };
 
-// Plotly is large, so the text of a view does not wait for it.
-const loaded = loadPlotly();
-
-async function loadPlotly() {
-  const src = live ? "plotly.js" : await objectUrl("text/javascript;charset=utf-8", "plotly");
-  await new Promise((onload) => document.head.append(h("script", { src, onload })));
-}
+const CAPTION_PX = 36;
+const TICK_PX = 100; // room for "28 Feb 2024"
 
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
-export const narrow = () => matchMedia("(max-width: 720px)").matches;
 
 // Plotly reads a little HTML in its labels, so text from outside must be escaped.
 export const plain = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-export const chart = (label, classes = "") =>
-  h(`div.chart${classes}`, { role: "img", "aria-label": label });
+// Times reach Plotly as text, since it would show a number in the reader's time zone.
+export const stamp = (time) => new Date(time).toISOString().slice(0, 16);
 
-// Every chart has dates along x. They reach Plotly as text, since it would take numbers for
-// instants and show them in the reader's time zone, which can be the day before.
-export async function plot(
-  element,
-  traces,
-  { range, hoverformat = "%-d %b %Y", yaxis, ...layout },
-) {
-  await loaded;
-  const axis = { gridcolor: colour("line"), linecolor: colour("line"), zeroline: false };
+// An axis of whole days, from the start of the first to the end of the last.
+export function dateAxis([first, last], widthPx) {
+  const days = (last - first) / DAY + 1;
+  return {
+    type: "date",
+    range: [first - DAY / 2, last + DAY / 2].map(stamp),
+    nticks: Math.max(2, Math.floor(widthPx / TICK_PX)),
+    ...(days * TICK_PX < widthPx && { dtick: DAY }),
+    tickformatstops: [
+      { dtickrange: [null, 27 * DAY], value: "%-d %b %Y" },
+      { dtickrange: [27 * DAY, "M11"], value: "%b %Y" },
+      { dtickrange: ["M11", null], value: "%Y" },
+    ],
+    ticklabeloverflow: "hide past div",
+    tickangle: 0,
+    hoverformat: "%-d %b %Y",
+    showgrid: false,
+    showline: true,
+    ticks: "outside",
+    spikethickness: 1,
+    spikecolor: colour("muted"),
+  };
+}
+
+export function styled(traces, { xaxis, yaxis, ...layout }) {
+  const line = colour("line");
+  const axis = { gridcolor: line, linecolor: line, tickcolor: line, zeroline: false };
+  const fixed = { ...axis, fixedrange: true };
   const shared = {
-    font: { family: getComputedStyle(element).fontFamily, size: 12, color: colour("muted") },
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
     paper_bgcolor: colour("card"),
     plot_bgcolor: colour("card"),
-    margin: { l: 52, r: 8, t: 36, b: 32 }, // if these are too small, Plotly draws twice
-    xaxis: {
-      ...axis,
-      type: "date",
-      showgrid: false,
-      showline: true,
-      ticks: "outside",
-      tickcolor: colour("line"),
-      automargin: true,
-      spikethickness: 1,
-      spikecolor: colour("muted"),
-      range: range?.map(iso),
-      hoverformat,
-    },
-    yaxis: { ...axis, fixedrange: true, automargin: true, ...yaxis },
+    margin: MARGIN,
+    xaxis: { ...fixed, ...xaxis },
+    yaxis: { ...fixed, ...yaxis },
     legend: {
       orientation: "h",
       x: 0,
@@ -68,14 +64,20 @@ export async function plot(
     hovermode: "x unified",
     hoverlabel: {
       bgcolor: colour("card"),
-      bordercolor: colour("line"),
+      bordercolor: line,
       font: { color: colour("text") },
       align: "left",
     },
-    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // fingers must scroll
+    dragmode: false,
   };
-  const dated = traces.map((trace) => ({ ...trace, x: trace.x?.map(iso) }));
-  return Plotly.react(element, dated, { ...shared, ...layout }, CONFIG);
+  return { data: traces, layout: { ...shared, ...layout } };
+}
+
+export function captioned({ data, layout }, caption) {
+  const font = { size: 15, color: colour("text") };
+  const title = { text: plain(caption), font, x: 0.01, y: 1, yanchor: "top", pad: { t: 14 } };
+  const margin = { ...layout.margin, t: layout.margin.t + CAPTION_PX };
+  return { data, layout: { ...layout, title, margin, height: layout.height + CAPTION_PX } };
 }
 
 // A line of text in the middle of a chart that has nothing to draw.
@@ -89,25 +91,24 @@ export const message = (text) => ({
   bgcolor: colour("card"),
 });
 
-// A band for each alarm, from when the pan moved until it returned, or else until `last`. Alarms
-// come newest first, and one may date from before the previous ended; their bands do not overlap.
-export function shading(alarms, last) {
-  const band = {
-    type: "rect",
+// A band over each spell that is in `range`, and a line at each step.
+export function spellShapes(spells, [start, end]) {
+  const shown = spells
+    .map((spell) => ({ ...spell, first: Date.parse(spell.first), last: Date.parse(spell.last) }))
+    .filter(({ kind, first, last }) => first <= end && (kind === "step" ? first : last) >= start);
+  const shape = ({ kind, first, last }, index) => ({
     layer: "below",
     yref: "paper",
     y0: 0,
     y1: 1,
-    line: { width: 0 },
-    fillcolor: colour("drifting"),
-    opacity: 0.1,
-  };
-  return alarms.map(({ since, ended }, index) => ({
-    ...band,
-    x0: alarms[index + 1]?.ended > since ? alarms[index + 1].ended : since,
-    x1: ended ?? iso(last),
-    name: "pan drifting",
-    showlegend: index === 0,
+    x0: stamp(first - DAY / 2),
+    x1: stamp(kind === "step" ? first - DAY / 2 : last + DAY / 2),
+    name: kind,
+    showlegend: shown.findIndex((other) => other.kind === kind) === index,
     legendrank: 3000,
-  }));
+    ...(kind === "step"
+      ? { type: "line", line: { color: colour("drifting"), width: 1.5, dash: "4px,3px" } }
+      : { type: "rect", line: { width: 0 }, fillcolor: colour("spell") }),
+  });
+  return shown.map(shape);
 }

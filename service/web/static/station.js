@@ -1,188 +1,147 @@
 // The station view: the filled record, and how far to trust it.
 
+import { go, NETWORK, spanText } from "address.js";
+import { Chart } from "chart.js";
 import * as curves from "curves.js";
-import { dailyTimes, drawDaily, SOURCES } from "daily.js";
+import { dayByDayCard } from "daybyday.js";
+import { Days } from "days.js";
 import { blank, card, fill, h } from "dom.js";
+import { figures } from "figures.js";
 import * as format from "format.js";
-import { alarmList, badge } from "parts.js";
+import { badge, LongList } from "parts.js";
 import { Period } from "period.js";
-import { chart, narrow } from "plot.js";
-import { hasDownloads, load, objectUrl } from "source.js";
+import { DateFrame } from "pointer.js";
+import { countItems, itemList, queueCount } from "queue.js";
+import { accessHint } from "review.js";
+import { downloadButton } from "saving.js";
+import { load, report } from "source.js";
+import { totalsCard } from "totals.js";
+import { validationTable } from "validation.js";
 
-export function stationView(name, date) {
-  let data, times;
-  const state = h("span");
-  const concerns = h("div");
-  const figures = h("div.tiles");
-  const comparison = h("span");
-  const alarms = h("div.scroll");
-  const rules = h("ol.rules", { tabindex: 0 });
-  const daily = chart("Daily pan evaporation by source", ".tall");
-  const ratio = chart("Observed over expected");
-  const error = chart("Rolling error of each model");
-  const totals = chart("Monthly totals, observed and filled");
-  const ruleCount = chart("Number of rules");
+const CURVE_PX = 250;
+const FIRST_ITEMS = 8;
+const MORE_ITEMS = 200;
 
-  const days = new Period(
-    { "3 months": 92, "1 year": 365, All: Infinity },
-    date || narrow() ? 92 : 365,
-    date,
-    drawDays,
-  );
-  const years = new Period(
-    { "1 year": 365, "5 years": 1826, All: Infinity },
-    Infinity,
-    null,
-    drawYears,
-  );
+export function stationView(name) {
+  let data, days;
+  const [state, comparison, waiting] = [h("span.title"), h("span"), h("span")];
+  const [concerns, validation] = [h("div"), h("div")];
+  const tiles = h("div.tiles");
+  const rules = h("ol.rules.scroll", { tabindex: 0, "aria-label": "Current rules" });
+  const items = new LongList(FIRST_ITEMS, MORE_ITEMS, (rows) => itemList(rows, { within: true }));
+  const daily = dayByDayCard(name);
+  const totals = totalsCard(name);
+  const years = new Period("overview", { "1 year": 365, "5 years": 1826, All: Infinity });
+  const overYears = [
+    curveCard(curves.ratioFigure, {
+      name: "ratio",
+      title: "Observed over expected",
+      hint: "Readings of the last 30 days, against what a sound pan would have read.",
+    }),
+    curveCard(curves.errorFigure, {
+      name: "error",
+      title: "Rolling error",
+      hint: ["RMSE on the days read in the last 90. ", comparison],
+    }),
+    curveCard(curves.totalsFigure, {
+      title: "Monthly totals",
+      hint: "Faint bars are months that the record covers only in part.",
+    }),
+    curveCard(curves.ruleCountFigure, {
+      title: "Number of rules",
+      hint: "A rule is added when the weather is unlike any seen before.",
+    }),
+  ];
 
-  async function drawDays() {
-    await drawDaily(daily, data, times, days.range(times[0], times.at(-1)), date);
-    days.listen(daily);
+  function curveCard(figure, heading) {
+    const chart = new Chart(name, heading.title, CURVE_PX);
+    const onPick = (day) => go({ date: spanText(days.step(day, 0)), period: null, card: "daily" });
+    const frame = new DateFrame(chart, { onPick, onDrag: years.zoom, onReset: years.reset });
+    return {
+      element: card({ ...heading, controls: chart.saveButtons() }, frame.element),
+      draw(range) {
+        frame.setRange(range);
+        chart.show([data, ...range], (widthPx) => figure(data, range, widthPx));
+      },
+    };
   }
 
-  async function drawYears() {
-    const range = years.range(times[0], times.at(-1));
-    const charts = [
-      [ratio, curves.drawRatio],
-      [error, curves.drawError],
-      [totals, curves.drawTotals],
-      [ruleCount, curves.drawRuleCount],
-    ];
-    for (const [element, drawCurve] of charts) {
-      await drawCurve(element, data, range);
-      years.listen(element);
-    }
-  }
-
-  async function draw(next) {
-    data = next;
-    times = dailyTimes(data.daily);
-    fill(state, badge(data.state));
-    const told = [...data.concerns, ...strayNote(data.strays)];
+  function drawText() {
+    days = new Days(data.daily, data.flag_bits);
+    const told = [...data.concerns, ...data.notes];
     concerns.hidden = !told.length;
+    fill(state, data.proper_name && h("span.proper", {}, data.proper_name), badge(data.state));
     fill(concerns, h("p.concerns.tinted", { "data-state": data.state }, told.join(" ")));
-    fill(figures, trustFigures(data, times));
+    fill(tiles, figures(data, days));
     fill(comparison, compared(data.common));
-    fill(alarms, alarmList(data.alarms, "The pan"));
+    fill(waiting, `${queueCount(countItems(data.items))}. `, accessHint());
+    items.show(data.items, "No reading is in doubt.");
+    fill(validation, validationTable(data.validation));
     fill(rules, data.rules.length ? data.rules.map(rule) : rule("No rules yet."));
-    await drawDays();
-    // The other charts are further down, so this one is shown without waiting for them.
-    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
-    if (daily.isConnected) await drawYears();
   }
 
-  const back = () => h("a", { href: "#" }, "← All stations");
+  function draw(next, address) {
+    if (next !== data) {
+      data = next;
+      drawText();
+    }
+    daily.draw(data, days, address);
+    totals.draw(data, address);
+    const range = years.set(address, days.record, Infinity);
+    for (const curve of overYears) curve.draw(range);
+  }
+
+  const back = () => h("a.back", { href: NETWORK }, "← All stations");
   return {
+    station: name,
+    title: name,
     draw,
     load: () => load("station", name),
-    missing: blank("No such station", `There are no estimates for “${name}”. `, back()),
+    missing: blank("No such station", `There is no record of “${name}”. `, back()),
     elements: [
       h(
         "div.bar",
         {},
         h("div", {}, back(), h("div.title", {}, h("h1", {}, name), state)),
-        hasDownloads
-          ? h("button.primary", { onclick: () => download(name) }, "Download CSV")
-          : h("p.hint", {}, "The values are in the CSV that was written with this report."),
+        report?.abridged
+          ? h("p.hint", {}, "The daily values are in the CSV that was written with this report.")
+          : downloadButton("button.primary", "Download CSV", "days", name),
       ),
       concerns,
-      figures,
-      card(
-        "Day by day",
-        "The value to use for each day, marked by where it came from.",
-        daily,
-        days.controls,
-      ),
+      tiles,
+      daily.element,
+      totals.element,
+      card({ name: "review", title: "Review", hint: waiting }, items.element),
       h("div.bar.section", {}, h("h2", {}, "Over the years"), years.controls),
-      h(
-        "div.halves",
-        {},
-        card(
-          "Observed over expected",
-          "Readings of the last 30 days, against what a sound pan would have read.",
-          ratio,
-        ),
-        card("Rolling error", ["RMSE over the last 90 days. ", comparison], error),
-        card(
-          "Monthly totals",
-          "Faint bars are months that the record covers only in part.",
-          totals,
-        ),
-        card(
-          "Rule count",
-          "A rule is added when the weather is unlike any seen before.",
-          ruleCount,
-        ),
+      h("div.halves", {}, overYears.map((curve) => curve.element)),
+      card(
+        {
+          name: "validation",
+          title: "Validation",
+          hint: "Readings of this station were hidden and filled again, by panfill and by simpler methods.",
+        },
+        validation,
       ),
-      h(
-        "div.sidebar",
-        {},
-        card(
-          "Current rules",
-          "The rules nearest the day's weather are blended. radiative_mm is what sunshine would evaporate; aerodynamic_mm, dry wind. common_mm, which all share, ends the list.",
-          rules,
-        ),
-        card("Alarms", null, alarms),
+      card(
+        {
+          title: "Current rules",
+          hint: "The rules nearest the day's weather are blended. radiative_mm is what sunshine would evaporate; aerodynamic_mm, dry wind.",
+        },
+        rules,
       ),
     ],
   };
-}
-
-function strayNote(dates) {
-  if (!dates.length) return [];
-  const listed = dates.map(format.day).join(", ");
-  return [`Far from the rest of the record, so left off this page but kept in the CSV: ${listed}.`];
-}
-
-function trustFigures({ accuracy, ...station }, times) {
-  const tile = (label, value, hint) =>
-    h("div.tile", {}, h("span", {}, label), h("b", {}, value), h("small", {}, hint));
-  const filled = station.days_by_source
-    .map((days, code) => code && days && `${days.toLocaleString("en")} ${SOURCES[code].name}`)
-    .filter(Boolean);
-  const bias =
-    accuracy && `${accuracy.bias_mm < 0 ? "−" : "+"}${format.mm(Math.abs(accuracy.bias_mm), 2)}`;
-  return [
-    tile(
-      "Record",
-      format.count(times.length, "day"),
-      `${format.day(times[0])} to ${format.day(times.at(-1))}`,
-    ),
-    tile("Filled", format.percent(station.filled_share), filled.join(", ") || "every day was read"),
-    tile(
-      "Daily error",
-      format.mm(accuracy?.rmse_mm, 2),
-      accuracy ? `RMSE; bias ${bias}` : "no readings to check against",
-    ),
-    tile(
-      "In the 90 % interval",
-      format.percent(accuracy?.coverage),
-      `of ${format.count(accuracy?.days ?? 0, "reading")}`,
-    ),
-    tile(
-      "Last reading",
-      format.mm(station.last_pan_mm),
-      station.last_pan_day ? format.day(station.last_pan_day) : "never read",
-    ),
-  ];
 }
 
 function compared(common) {
   const scores = Object.entries(common?.rmse_mm ?? {});
   if (scores.length < 2) return "";
   const each = scores.map(([model, rmse]) => `${format.model(model)} ${format.mm(rmse, 2)}`);
-  return `On ${format.count(common.days, "shared day")}: ${each.join(", ")}. All start untrained.`;
+  return `On the ${format.count(common.days, "day")} when all were trained: ${each.join(", ")}.`;
 }
 
 function rule(text) {
   const parts = text.split(/\b(IF|AND|THEN|WHERE)\b/);
   const marked = parts.map((part, index) => (index % 2 ? h(`b.${part}`, {}, part) : part));
   return h(text.startsWith("IF") ? "li" : "li.aside", {}, marked);
-}
-
-async function download(name) {
-  const link = h("a", { href: await objectUrl("text/csv", "csv", name), download: `${name}.csv` });
-  link.click();
-  URL.revokeObjectURL(link.href);
 }

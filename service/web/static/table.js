@@ -1,44 +1,46 @@
 // The table of stations.
 
+import { href } from "address.js";
 import { h } from "dom.js";
 import * as format from "format.js";
-import { badge, href } from "parts.js";
+import { badge, readingNote } from "parts.js";
 
 const COLUMNS = [
   ["th", "State"],
   ["th", "Station"],
-  ["th.number", "Last reading"],
-  ["th.number", "Filled", "Share of all days that have no reading of their own"],
-  ["th.number", "Recent error", "Root mean square error over the station's last 90 days"],
-  ["th", "6-month trend", "Observed over expected; the dotted line is 100 %"],
+  ["th.number", "Last reading", "as received"],
+  ["th.number", "Filled", "of all days"],
+  ["th.number", "Recent error", "on days read"],
+  ["th", "6-month trend", "read over expected"],
 ];
 const TREND_REACH = 0.4; // every trend has the same scale: this far either side of expected
 
 export function stationTable(stations) {
-  const row = (station) =>
+  const row = ({ last_reading: reading, ...station }) =>
     h(
       "tr",
-      { "data-state": station.state },
+      { "data-key": station.name, "data-state": station.state },
       h("td", {}, badge(station.state)),
       h(
         "th",
         { scope: "row" },
-        h("a", { href: href(station.name) }, station.name),
+        h("a", { href: href({ station: station.name }) }, station.name),
+        station.proper_name && ` ${station.proper_name}`,
         h("small", {}, station.concerns.join(" ")),
       ),
       h(
         "td.number",
         { "data-label": "Last reading" },
-        format.day(station.last_pan_day),
-        station.last_pan_day && h("small", {}, format.mm(station.last_pan_mm)),
+        format.day(reading?.day),
+        reading && h("small", {}, `${format.exact(reading.mm)} mm `, h("b", {}, readingNote(reading))),
       ),
       h("td.number", { "data-label": "Filled" }, format.percent(station.filled_share)),
       h("td.number", { "data-label": "Recent error" }, format.mm(station.recent_rmse_mm, 2)),
       h("td", {}, sparkline(station.trend)),
     );
-  const heading = ([cell, label, title = ""]) => h(cell, { title }, label);
+  const heading = ([cell, label, hint]) => h(cell, {}, label, h("small", {}, hint));
   return h(
-    "table",
+    "table.stations",
     {},
     h("thead", {}, h("tr", {}, COLUMNS.map(heading))),
     h("tbody", {}, stations.map(row)),

@@ -1,0 +1,88 @@
+"""Edits made on the page: who may make them, and how they are stored."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from flask import Blueprint, Response, abort, request
+from pydantic import BaseModel, StringConstraints, ValidationError
+
+from service.errors import PanfillError
+from service.record.edits import MAX_EDITS, Edit
+from service.web.board import Board
+from service.web.trail import undoing
+from service.web.views import to_json
+
+SaveEdits = Callable[[Sequence[Edit]], None]  # stores them in order, or raises PanfillError
+
+# A browser sends a header of our own only from our own page, and never unasked, as it does a cookie.
+TOKEN_HEADER = "X-Panfill-Token"
+
+
+@dataclass(frozen=True)
+class Review:
+    """Where edits go, and the token that a request needs to make one."""
+
+    save: SaveEdits
+    token: str = field(default_factory=lambda: secrets.token_hex(24), repr=False)
+
+    def is_allowed(self) -> bool:
+        """Whether the request being answered has the token."""
+        given = request.headers.get(TOKEN_HEADER, "")
+        return secrets.compare_digest(given.encode(), self.token.encode())
+
+
+class _Submission(BaseModel):
+    """A decision on the page is always signed and explained."""
+
+    edit: Edit
+    by: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def review_routes(board: Board, review: Review) -> Blueprint:
+    routes = Blueprint("review", __name__, url_prefix="/page")
+    one_at_a_time = threading.Lock()
+
+    @routes.before_request
+    def require_token() -> None:
+        if not review.is_allowed():
+            abort(403, "this needs the address with the token that the command printed.")
+
+    @routes.post("/<any(edit, undo):action>")
+    def submit(action: str) -> Response:
+        with one_at_a_time:
+            asked = _Submission.model_validate_json(request.get_data())
+            earlier = board.page(asked.edit.station).edits
+            if action == "undo":
+                edits = undoing(earlier, asked.edit, asked.by, asked.reason)
+            else:
+                signed = {"by": asked.by, "reason": asked.reason}
+                edits = [Edit.model_validate(asked.edit.model_dump(by_alias=True) | signed)]
+            if len(earlier) + len(edits) > MAX_EDITS:
+                raise PanfillError(f"a station may have at most {MAX_EDITS:,} edits.")
+            review.save(_timed(edits, earlier))
+        return Response(to_json(n_edits=len(earlier) + len(edits)), mimetype="application/json")
+
+    @routes.errorhandler(ValidationError)
+    def refuse(error: ValidationError) -> Response:
+        fault = error.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ")
+        place = [str(part) for part in fault["loc"] if part != "edit"]
+        return Response(f"{': '.join([*place, cause])}.", 400, mimetype="text/plain")
+
+    return routes
+
+
+def _timed(edits: Sequence[Edit], earlier: Sequence[Edit]) -> list[Edit]:
+    """Each later than the one before, and than any earlier edit from a machine with a fast clock."""
+    start = max([datetime.now(UTC), *(edit.at for edit in earlier if edit.at)])
+    return [
+        edit.model_copy(update={"at": start + timedelta(microseconds=n), "occurrence": 1})
+        for n, edit in enumerate(edits, start=1)
+    ]

@@ -1,0 +1,134 @@
+// A chart that keeps itself drawn: when Plotly arrives, at a new width, in a new theme, on paper.
+
+import { h } from "dom.js";
+import { attempt, notify } from "notices.js";
+import { onPaper, PAPER_PX } from "paper.js";
+import { captioned, CONFIG, styled } from "plot.js";
+import { plotlyAddress } from "source.js";
+
+const RETRY_MS = 3000;
+const SAVED_PX = 1000;
+
+const drawn = new Set();
+const stale = new Set();
+
+export class Chart {
+  #figure; // a function from a width to { traces, layout }
+  #inputs = [];
+  #widthPx;
+
+  // `subject` is what a saved picture is of: a station's name, or "Network".
+  constructor(subject, label, heightPx) {
+    Object.assign(this, { subject, label });
+    this.element = h("div.chart", { role: "img", "aria-label": label });
+    this.element.style.height = `${heightPx}px`;
+    new ResizeObserver(() => {
+      if (drawn.has(this) && this.#room() !== this.#widthPx) schedule(this);
+    }).observe(this.element);
+  }
+
+  // Draw `figure(widthPx)` soon, unless the `inputs` that it depends on are those of last time.
+  show(inputs, figure) {
+    const same = inputs.every((input, index) => input === this.#inputs[index]);
+    if (same && drawn.has(this)) return;
+    [this.#inputs, this.#figure] = [inputs, figure];
+    schedule(this);
+  }
+
+  draw() {
+    this.#widthPx = this.#room();
+    if (!this.#widthPx) return;
+    const { data, layout } = this.#styled(this.#widthPx);
+    this.element.style.height = `${layout.height}px`;
+    Plotly.react(this.element, data, layout, CONFIG);
+    this.onDrawn?.();
+  }
+
+  saveButtons() {
+    const button = (format) =>
+      h(
+        "button.quiet",
+        {
+          "aria-label": `Save as ${format.toUpperCase()}: ${this.label}`,
+          onclick: () => attempt("Saving the chart", () => this.#save(format)),
+        },
+        format.toUpperCase(),
+      );
+    return h("span.group", {}, button("png"), button("svg"));
+  }
+
+  #room() {
+    return onPaper() ? PAPER_PX : this.element.clientWidth;
+  }
+
+  #styled(width) {
+    const { traces, layout } = this.#figure(width);
+    return styled(traces, { width, height: parseFloat(this.element.style.height), ...layout });
+  }
+
+  // A picture goes into a document, so it is captioned, and light whatever the theme.
+  #save(format) {
+    if (!window.Plotly) throw new Error("the chart library has not loaded.");
+    const caption = `${this.subject}: ${this.label}`;
+    document.documentElement.classList.add("light");
+    const figure = captioned(this.#styled(SAVED_PX), caption);
+    document.documentElement.classList.remove("light");
+    const { width, height } = figure.layout;
+    const filename = caption.replace(/[^\p{L}\p{N}]+/gu, "-");
+    const scale = format === "png" ? 2 : 1;
+    return Plotly.downloadImage(figure, { format, width, height, scale, filename });
+  }
+}
+
+// One chart at a time, so that the page answers clicks and keys in between.
+function schedule(chart) {
+  drawn.add(chart);
+  stale.add(chart);
+  requestAnimationFrame(() => setTimeout(drawNext));
+}
+
+function drawNext() {
+  const [chart] = stale;
+  if (!chart || !window.Plotly) return;
+  stale.delete(chart);
+  chart.draw();
+}
+
+// Draw everything again before returning, for a new theme or medium.
+export function redrawCharts() {
+  if (!window.Plotly) return;
+  stale.clear();
+  for (const chart of drawn) chart.draw();
+}
+
+// Plotly keeps a chart in memory until it is purged.
+export function releaseCharts() {
+  for (const chart of drawn) {
+    if (chart.element.isConnected) continue;
+    window.Plotly?.purge(chart.element);
+    drawn.delete(chart);
+    stale.delete(chart);
+  }
+}
+
+// Plotly is large, so nothing but the charts waits for it.
+async function loadPlotly() {
+  const script = h("script");
+  try {
+    script.src = await plotlyAddress();
+    await new Promise((onload, onerror) =>
+      document.head.append(Object.assign(script, { onload, onerror })),
+    );
+    if (!window.Plotly) throw new Error("what arrived is not Plotly");
+    notify("plotly");
+    for (const chart of stale) schedule(chart);
+  } catch {
+    script.remove();
+    const text = "The charts could not be loaded. The figures and tables are right; trying again.";
+    notify("plotly", { kind: "problem", text });
+    setTimeout(loadPlotly, RETRY_MS);
+  }
+}
+
+// After the first view's text has been painted, since reading Plotly holds the page for a moment.
+export const startCharts = () => requestAnimationFrame(() => setTimeout(loadPlotly));
