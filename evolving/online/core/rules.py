@@ -92,12 +92,12 @@ def teach(base: RuleBase, rule: int, terms: Floats, y: float, weight: float) -> 
 
 
 @inner_loop
-def evolve(base: RuleBase, premise: Floats, terms: Floats, y: float, weight: float) -> None:
-    """After the nearest rules are found, take ECM's step. A new rule learns the sample."""
+def evolve(base: RuleBase, premise: Floats, terms: Floats, y: float, weight: float) -> int:
+    """After the nearest rules are found, take ECM's step. Return the rule it founded, or -1."""
     parent = base.clusters.nearest[0] if base.inherit and base.clusters.size[0] else -1
     rule = ecm.absorb(base.clusters, premise)
     if rule < 0:
-        return
+        return rule
     coefficients, factors = base.coefficients, base.factors
     for j in range(len(base.prior_variance)):
         coefficients[rule, j] = coefficients[parent, j] if parent >= 0 else 0.0
@@ -108,3 +108,4 @@ def evolve(base: RuleBase, premise: Floats, terms: Floats, y: float, weight: flo
                 factors[rule, j, 0] = -terms[j]
             factors[rule, j, j] = base.prior_variance[j]
     teach(base, rule, terms, y, weight)
+    return rule
