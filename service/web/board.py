@@ -76,7 +76,8 @@ class Board:
     def put(self, filled: Filled, edits: Iterable[Edit] = ()) -> None:
         """Show a station as it has now been filled, with its edits from the oldest."""
         if not len(filled.rows):
-            return self.remove(filled.name)
+            self.remove(filled.name)
+            return
         page = StationPage.of(filled, edits)
         with self._lock:
             self._pages[filled.name] = page

@@ -20,7 +20,7 @@ from service.web.views import to_json
 
 SaveEdits = Callable[[Sequence[Edit]], None]  # stores them in order, or raises PanfillError
 
-# A browser sends a header of our own only from our own page, and never unasked, as it does a cookie.
+# Unlike a cookie, a header is never added to the requests that another website makes.
 TOKEN_HEADER = "X-Panfill-Token"
 
 
@@ -80,7 +80,7 @@ def review_routes(board: Board, review: Review) -> Blueprint:
 
 
 def _timed(edits: Sequence[Edit], earlier: Sequence[Edit]) -> list[Edit]:
-    """Each later than the one before, and than any earlier edit from a machine with a fast clock."""
+    """Each later than the one before, and than an earlier edit from a clock that runs fast."""
     start = max([datetime.now(UTC), *(edit.at for edit in earlier if edit.at)])
     return [
         edit.model_copy(update={"at": start + timedelta(microseconds=n), "occurrence": 1})
