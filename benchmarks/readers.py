@@ -15,7 +15,7 @@ from benchmarks.fill import COLUMNS
 from service.engine.network import fill_network
 from service.files.options import ReadOptions
 from service.files.read import read_records
-from service.files.write import readable, write_estimates
+from service.files.write import readable, write_table
 from service.record.tables import join_estimates
 from simulators.synthetic import network
 
@@ -95,6 +95,6 @@ def run() -> Iterator[Figure]:
 
         estimates = join_estimates({name: days for name, _, days in fill_network(large)})
         path, table = Path(folder, "out.csv"), readable(estimates)
-        ours = milliseconds(lambda: write_estimates(estimates, path))
+        ours = milliseconds(lambda: write_table(readable(estimates), path))
         peer = milliseconds(lambda: table.to_csv(path, index=False, float_format="%.3f"))
         yield Figure(f"write CSV, {len(table):,} days", "ms", ours, "pandas", peer)

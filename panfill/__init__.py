@@ -1,5 +1,13 @@
-"""The command line, one thin module per command, and `fill_gaps` for notebooks."""
+"""The command line, one thin module per command, and the same work as Python calls."""
 
-from panfill.notebook import fill_gaps
+from panfill.notebook import fill_gaps, list_spells, read_files, sum_periods, validate_fills
+from service.errors import PanfillError
 
-__all__ = ["fill_gaps"]
+__all__ = [
+    "PanfillError",
+    "fill_gaps",
+    "list_spells",
+    "read_files",
+    "sum_periods",
+    "validate_fills",
+]

@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperOption
@@ -20,6 +20,7 @@ from panfill.fill import fill
 from panfill.inspect import inspect
 from panfill.replay import replay
 from panfill.serve import serve
+from panfill.validate import validate
 from service.errors import PanfillError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
@@ -44,15 +45,28 @@ def _repeated(variable: str, ctx: object) -> list[str] | None:
     return [value for value in os.environ.get(variable, "").split(";") if value] or None
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"panfill {version('panfill')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _panfill() -> None:
+def _panfill(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
     """Keep daily pan-evaporation records complete.
 
     Every option can also be set as a variable: PANFILL_BOOTSTRAP for --bootstrap, and so on.
     """
 
 
-for command in (demo, fill, inspect, compare, replay, serve, export, dashboard):
+for command in (demo, fill, inspect, validate, compare, replay, serve, export, dashboard):
     app.command(cls=Command)(command)
 
 

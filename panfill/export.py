@@ -6,23 +6,20 @@ from collections import defaultdict
 
 from panfill.connecting import connects
 from panfill.console import progress
-from panfill.outputs import WATER_YEAR_START, Output, Sums, WaterYearStart, write_outputs
+from panfill.outputs import Outputs, write_outputs, writes_outputs
 from service.files.atomic import check_outputs
 from service.stream.connection import Connection, StreamError
 
 
 @connects
-def export(
-    connection: Connection,
-    output: Output,
-    sums: Sums = None,
-    water_year_start: WaterYearStart = WATER_YEAR_START,
-) -> None:
+@writes_outputs
+def export(connection: Connection, outputs: Outputs) -> None:
     """Write the latest estimate of each station and day, exactly as fill would."""
-    check_outputs([output, sums], [])
+    check_outputs(outputs.paths, [])
 
     from service.engine.history import History
-    from service.record.tables import join_estimates
+    from service.network.filled import Filled
+    from service.record.days import Site
     from service.stream.follow import read_estimates
 
     histories: dict[str, History] = defaultdict(History)
@@ -34,4 +31,4 @@ def export(
     if not histories:
         raise StreamError(f"{connection.topic('estimates')} is empty: replay and serve first")
     days = {station: histories[station].days() for station in sorted(histories)}
-    write_outputs(join_estimates(days), output, sums, water_year_start)
+    write_outputs(outputs, [Filled(name, Site(), rows, rows[:0]) for name, rows in days.items()])

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import typer
-
-from panfill.console import announce_compiling, progress, say, show_table
+from panfill.console import progress, say, show_table
 from panfill.options import Compare, Dthr, MaxRules, RefitEvery, RefitWindow
-from panfill.outputs import WATER_YEAR_START, Output, Sums, WaterYearStart, write_outputs
+from panfill.outputs import Live, Outputs, Report, Through, write_outputs, writes_outputs
 from panfill.reading import Files, read, reads_files
 from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW
 from service.files.atomic import check_outputs
@@ -20,21 +19,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from service.compare.lineup import Lineup
+    from service.record.edits import Edit
+    from service.record.record import Record
 
-Report = Annotated[
-    Path | None,
-    typer.Option(metavar="OUT.html", help="Also write a report that opens offline."),
-]
+_MAX_VALIDATED_DAYS = 50_000  # a report validates as many in a few seconds
 
 
 @reads_files
+@writes_outputs
 def fill(
     files: Files,
     reading: ReadOptions,
-    output: Output,
+    outputs: Outputs,
     report: Report = None,
-    sums: Sums = None,
-    water_year_start: WaterYearStart = WATER_YEAR_START,
+    live: Live = False,
+    through: Through = None,
     max_rules: MaxRules = Settings.max_rules,
     dthr: Dthr = Settings.dthr,
     compare: Compare = None,
@@ -45,45 +44,66 @@ def fill(
 
     Bureau of Meteorology and GHCN-Daily files need no options. For others, see `panfill inspect`.
     """
-    check_outputs([output, report, sums], reading.inputs(files))
+    outputs.require(report)
+    check_outputs([*outputs.paths, report], reading.inputs(files))
     settings = Settings(max_rules, dthr)
     lineup = None
     if compare:
         from service.compare.lineup import Lineup
 
         lineup = Lineup.parse(compare, refit_every, refit_window)
-    readings = read(files, reading).table
+    given = read(files, reading)
 
-    from service.engine.network import fill_network
-    from service.record.tables import join_estimates
+    from panfill import filling
 
-    announce_compiling()
-    stations = {}
-    with progress("Filling", readings.station.nunique()) as advance:
-        for name, station, days in fill_network(readings, settings):
-            stations[name] = station, days
-            advance(1)
-    estimates = join_estimates({name: days for name, (_, days) in stations.items()})
-    write_outputs(estimates, output, sums, water_year_start)
+    records = filling.edited_records(given)
+    stations = filling.fill_stations(records, settings, live, through)
+    filling.refuse_ambiguous(stations)
+    provenance, edits = None, filling.all_edits(records)
+    if report or outputs.need_provenance:
+        options = {"live": live, "through": through, **outputs.options}
+        provenance = filling.provenance_of(given, settings, **options)
+    write_outputs(outputs, stations, provenance, edits)
 
-    comparisons = _compare(readings, lineup, settings) if lineup else None
+    comparisons = _compare(records, lineup, settings) if lineup else None
     if report:
+        from service.web.board import Board
         from service.web.report import write_report
 
+        validation = _quick_validation(given.table, edits, settings, live)
         with progress("Drawing the report"):
-            write_report(report, stations, comparisons, settings)
+            board = Board(
+                water_year_start=outputs.water_year_start,
+                pan_coefficient=outputs.pan_coefficient,
+                replay=True,
+            )
+            for station in stations:
+                board.put(station, records[station.name].edits)
+            if comparisons is not None:
+                board.set_comparisons(comparisons)
+            board.describe(provenance=provenance, validation=validation)
+            write_report(report, board)
         say(f"Wrote the report to {report}.")
 
 
-def _compare(readings: pd.DataFrame, lineup: Lineup, settings: Settings) -> pd.DataFrame:
+def _compare(records: Mapping[str, Record], lineup: Lineup, settings: Settings) -> pd.DataFrame:
     from service.compare.live import compare_records
     from service.compare.scores import error_table, scores_table
-    from service.record.tables import records_of
 
-    records = records_of(readings)
     with progress("Comparing", len(records)) as advance:
         scored = compare_records(records, lineup, settings, advance)
     errors = error_table(scored).round(3)
     say("Errors are over the days on which every model was trained and gave an estimate.")
     show_table(list(errors.columns), errors.astype(object).fillna("").itertuples(index=False))
     return scores_table(scored)
+
+
+def _quick_validation(
+    table: pd.DataFrame, edits: Sequence[Edit], settings: Settings, live: bool
+) -> pd.DataFrame | None:
+    from panfill.filling import NothingToValidateError, validate_stations
+
+    with suppress(NothingToValidateError):
+        if len(table) <= _MAX_VALIDATED_DAYS:
+            return validate_stations(table, edits, settings, live)
+    return None

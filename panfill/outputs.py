@@ -1,63 +1,177 @@
-"""The files that `fill` and `export` both write, and the summary that both end with."""
+"""The files that `fill`, `export` and `watch` all write, and the summary that follows them."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from panfill.console import progress, say
+from panfill.options import option_group
+from service.errors import PanfillError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from service.files.provenance import Provenance
+    from service.network.filled import Filled
+    from service.record.edits import Edit
+
+WATER_YEAR_START = 10
 
 
-def _table_name(path: Path | None) -> Path | None:
+def table_name(path: Path | None) -> Path | None:
     other_formats = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv", ".gz", ".zip", ".html")
-    if path and path.suffix.lower() in other_formats:
+    if path and path.suffix.lower() in (*other_formats, ".pdf"):
         raise typer.BadParameter("panfill writes .csv and .parquet.")
     return path
 
 
-Output = Annotated[
-    Path,
-    typer.Option(
-        "--output",
-        "-o",
-        metavar="OUT.csv",
-        help="The filled record; Parquet if the name ends in .parquet.",
-        callback=_table_name,
-    ),
-]
-Sums = Annotated[
+def table_option(text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="OUT.csv", help=text, callback=table_name)
+
+
+def parse_through(text: str) -> date:
+    try:
+        last = date.today() if text.lower() == "today" else date.fromisoformat(text)
+    except ValueError:
+        raise PanfillError(f"through takes a date such as 2024-01-31, or today: {text!r}") from None
+    if last > date.today() + timedelta(days=1):  # which it already is further east
+        raise PanfillError(f"cannot fill through {last}, which is yet to come.")
+    return last
+
+
+def _report_name(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm", ""):
+        raise typer.BadParameter("a report is a web page: name it .html, and print that for a PDF.")
+    return path
+
+
+Report = Annotated[
     Path | None,
+    typer.Option(metavar="OUT.html", help="A report that opens offline.", callback=_report_name),
+]
+Live = Annotated[
+    bool, typer.Option("--live", help="The live series: no hindsight, and no neighbours.")
+]
+Through = Annotated[
+    date | None,
     typer.Option(
-        metavar="OUT.csv", help="Also write monthly and water-year sums.", callback=_table_name
+        metavar="DATE", parser=parse_through, help="Fill silent stations up to a date, or today."
     ),
 ]
 WaterYearStart = Annotated[
     int, typer.Option(min=1, max=12, metavar="MONTH", help="The water year's first month.")
 ]
-WATER_YEAR_START = 10
+PanCoefficient = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RATIO", help="Add lake evaporation to the sums: one value, or twelve with commas."
+    ),
+]
+
+
+def parse_pan_coefficient(text: str | None) -> tuple[float, ...] | None:
+    if text is None:
+        return None
+    from service.network.sums import monthly_coefficients
+
+    try:
+        values = tuple(map(float, text.split(",")))
+    except ValueError:
+        raise typer.BadParameter("give numbers.", param_hint="--pan-coefficient") from None
+    monthly_coefficients(values)  # refuses bad ones before any work is done
+    return values
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where the tables go, and how the sums are taken."""
+
+    days: Path | None = None
+    sums: Path | None = None
+    spells: Path | None = None
+    water_year_start: int = WATER_YEAR_START
+    pan_coefficient: tuple[float, ...] | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.days, self.sums, self.spells) if path]
+
+    @property
+    def need_provenance(self) -> bool:
+        return any(path.suffix.lower() == ".parquet" for path in self.paths)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """For `option_texts`."""
+        return {"water_year_start": self.water_year_start, "pan_coefficient": self.pan_coefficient}
+
+    def require(self, *others: Path | None) -> None:
+        """Refuse a run that would write nothing, counting the command's other outputs."""
+        if not self.paths and not any(others):
+            raise typer.BadParameter("name the file to write, as in -o filled.csv", param_hint="-o")
+
+    def write(
+        self,
+        stations: Sequence[Filled],
+        provenance: Provenance | None = None,
+        edits: Iterable[Edit] = (),
+    ) -> None:
+        """Write each table whole. Parquet files hold the provenance under the key `panfill`."""
+        from service.files.results import days_table, spells_table
+        from service.files.write import write_table
+        from service.network.sums import period_sums
+
+        about = provenance.to_json(stations, edits) if provenance and self.need_provenance else None
+        if self.days:
+            write_table(days_table(stations), self.days, provenance=about)
+        if self.sums:
+            sums = period_sums(stations, self.water_year_start, self.pan_coefficient)
+            write_table(sums, self.sums, provenance=about)
+        if self.spells:
+            write_table(spells_table(stations), self.spells, provenance=about)
+
+
+def _outputs(
+    output: Annotated[
+        Path | None,
+        table_option("The filled record; Parquet if the name ends in .parquet.", "--output", "-o"),
+    ] = None,
+    sums: Annotated[Path | None, table_option("Sums by month, water year and year.")] = None,
+    spells: Annotated[Path | None, table_option("When each pan read high or low.")] = None,
+    water_year_start: WaterYearStart = WATER_YEAR_START,
+    pan_coefficient: PanCoefficient = None,
+) -> Outputs:
+    return Outputs(output, sums, spells, water_year_start, parse_pan_coefficient(pan_coefficient))
+
+
+writes_outputs = option_group("outputs", _outputs)
 
 
 def write_outputs(
-    estimates: pd.DataFrame, output: Path, sums: Path | None, water_year_start: int
+    outputs: Outputs,
+    stations: Sequence[Filled],
+    provenance: Provenance | None = None,
+    edits: Iterable[Edit] = (),
 ) -> None:
-    from service.files.describe import fill_summary
+    """Write the tables, and tell the user what is in them."""
     from service.files.notes import counted
-    from service.files.write import write_estimates, write_table
+    from service.files.summary import fill_summary
 
     with progress("Writing"):
-        write_estimates(estimates, output)
-        if sums:
-            from service.network.periods import period_sums
-
-            write_table(period_sums(estimates, water_year_start), sums)
-    stations = counted(estimates.station.nunique(), "station")
-    say(f"Wrote {counted(len(estimates), 'day')} of {stations} to {output}.")
-    for line in fill_summary(estimates):
+        outputs.write(stations, provenance, edits)
+    n_days = sum(len(station.rows) for station in stations)
+    extent = f"{counted(n_days, 'day')} of {counted(len(stations), 'station')}"
+    say(f"Wrote {extent} to {outputs.days}." if outputs.days else f"Filled {extent}.")
+    for line in fill_summary(stations, outputs.water_year_start):
         say(line)
-    if sums:
-        say(f"Wrote monthly and water-year sums to {sums}.")
+    if outputs.sums:
+        say(
+            f"Wrote the sums to {outputs.sums}. Their intervals cover filling alone, "
+            "and not the pan's own error."
+        )
+    if outputs.spells:
+        say(f"Wrote the spells and steps to {outputs.spells}.")

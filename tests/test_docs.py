@@ -8,7 +8,7 @@ import pytest
 import typer.main
 
 from panfill.cli import app
-from service.network.periods import COLUMNS
+from service.network.sums import COLUMNS
 from service.record.estimate import ESTIMATE, Flag, Source
 from service.record.reading import FIELDS
 

@@ -12,7 +12,7 @@ from service.files.extract import morning_fields
 from service.files.notes import first
 from service.files.options import Layout
 from service.files.vetting import stations
-from service.record.estimate import Flag, Source, is_scored
+from service.record.estimate import Flag
 
 COLUMN_HEADER = ("field", "column", "unit", "")
 MONTHS_HEADER = ("station", "first month", "last month", "pan values", "months without")
@@ -57,20 +57,3 @@ def month_rows(table: pd.DataFrame) -> Iterator[tuple[object, ...]]:
         start, end = dates[[0, -1]].astype("M8[M]")
         read = np.count_nonzero(~np.isnan(columns.get("pan_mm", np.nan)))
         yield station, start, end, read, (end - start).astype(int) + 1 - read
-
-
-def fill_summary(estimates: pd.DataFrame) -> list[str]:
-    """How many days came from where, and what deserves a look."""
-    days = np.bincount(estimates.source, minlength=len(Source))
-    shares = [f"{days[source]:,} {source.name.lower()}" for source in Source if days[source]]
-    lines = [f"Days: {', '.join(shares)}."] if shares else []
-    scored = is_scored(estimates)
-    errors = (estimates.estimate_mm.to_numpy() - estimates.observed_mm.to_numpy())[scored]
-    if len(errors):
-        rmse_mm = np.sqrt(np.nanmean(errors**2))
-        lines.append(f"Estimates made before each reading missed it by {rmse_mm:.2f} mm (RMSE).")
-    flags = estimates["flags"].to_numpy()
-    counts = {flag.name.lower(): np.count_nonzero(flags & flag.value) for flag in Flag}
-    if flagged := [f"{count:,} {name}" for name, count in counts.items() if count]:
-        lines.append(f"Flagged: {', '.join(flagged)}.")
-    return lines

@@ -35,30 +35,31 @@ def readable(estimates: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def write_estimates(estimates: pd.DataFrame, path: Path) -> None:
-    write_table(readable(estimates), path)
-
-
 def estimates_csv(estimates: pd.DataFrame) -> bytes:
-    """What `write_estimates` puts in a CSV file."""
     return table_csv(readable(estimates))
 
 
-def table_csv(table: pd.DataFrame) -> bytes:
+def table_csv(table: pd.DataFrame, *, exact: bool = False) -> bytes:
     """What `write_table` puts in a CSV file."""
-    return b"".join(_csv(table))
+    return b"".join(_csv(table, exact))
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write Parquet if the name ends in .parquet, otherwise CSV with three decimals."""
+def write_table(
+    table: pd.DataFrame, path: Path, *, exact: bool = False, provenance: bytes | None = None
+) -> None:
+    """Write Parquet if the name ends in .parquet, otherwise CSV: three decimals unless `exact`."""
     with atomic_write(path) as file:
         if path.suffix.lower() == ".parquet":
             import pyarrow.parquet
 
             columns = {str(name): _arrow(column) for name, column in table.items()}
-            pyarrow.parquet.write_table(pa.table(columns), file, store_schema=False)
+            arrow = pa.table(columns)
+            with pyarrow.parquet.ParquetWriter(file, arrow.schema, store_schema=False) as writer:
+                writer.write_table(arrow)
+                if provenance:
+                    writer.add_key_value_metadata({"panfill": provenance})
         else:
-            file.writelines(_csv(table))
+            file.writelines(_csv(table, exact))
 
 
 def _arrow(column: pd.Series[Any]) -> pa.Array:
@@ -66,11 +67,11 @@ def _arrow(column: pd.Series[Any]) -> pa.Array:
     return array.cast(pa.date32()) if pa.types.is_timestamp(array.type) else array
 
 
-def _csv(table: pd.DataFrame) -> Iterator[bytes]:
+def _csv(table: pd.DataFrame, exact: bool) -> Iterator[bytes]:
     """The text in chunks. Each different value is formatted once, which is what makes it quick."""
     yield (",".join(_text(str(name)) for name in table.columns) + "\n").encode()
     endings = [","] * (table.shape[1] - 1) + ["\n"]
-    columns = list(map(_spelled, (column for _, column in table.items()), endings))
+    columns = [_spelled(table[name], end, exact) for name, end in zip(table, endings, strict=True)]
     line = np.dtype([(str(i), texts.dtype) for i, (texts, _) in enumerate(columns)])
     for start in range(0, len(table), _CHUNK_ROWS):
         lines = np.empty(min(_CHUNK_ROWS, len(table) - start), line)
@@ -79,13 +80,15 @@ def _csv(table: pd.DataFrame) -> Iterator[bytes]:
         yield lines.tobytes().translate(None, b"\0")  # NumPy pads each cell with zeros
 
 
-def _spelled(column: pd.Series[Any], ending: str) -> tuple[NDArray[np.bytes_], NDArray[np.int32]]:
+def _spelled(
+    column: pd.Series[Any], ending: str, exact: bool
+) -> tuple[NDArray[np.bytes_], NDArray[np.int32]]:
     """The text of each different value, and each row's index among them. The last is empty."""
     codes, values = pd.factorize(column, size_hint=1024)
     array = _arrow(pd.Series(values))
     spell: Callable[[Any], str] = str
     if pa.types.is_floating(array.type):
-        spell = "{:z.3f}".format
+        spell = repr if exact else "{:z.3f}".format
     elif not pa.types.is_primitive(array.type):
         spell = _text
     texts = [*map(spell, array.to_pylist()), ""]

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from service.files.atomic import OutputError, atomic_write, check_outputs
-from service.files.write import estimates_csv, write_estimates
+from service.files.write import estimates_csv, readable, write_table
 from service.record.estimate import ESTIMATE, Flag, Source
 from service.record.tables import join_estimates
 
@@ -46,7 +46,7 @@ HEADER = (
 
 def test_the_csv(tmp_path):
     table = join_estimates({"014015": DAYS})
-    write_estimates(table, tmp_path / "out.csv")
+    write_table(readable(table), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes() == estimates_csv(table)
     assert estimates_csv(table).decode() == HEADER + (
         "014015,1899-12-31,,2.500,split,0.000,0.000,4.125,,,2.000,,,1\n"
@@ -85,7 +85,7 @@ def test_every_value_survives_the_csv(thousandths, length):
 
 
 def test_parquet_has_plain_types_and_names_as_they_are(tmp_path):
-    write_estimates(join_estimates({"=1+1": DAYS}), tmp_path / "out.parquet")
+    write_table(readable(join_estimates({"=1+1": DAYS})), tmp_path / "out.parquet")
     first, second = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()
     assert (first["station"], str(first["date"]), first["pan_days"]) == ("=1+1", "1899-12-31", None)
     assert (second["source"], second["flags"]) == ("observed", "drift_up;shifted")

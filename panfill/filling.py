@@ -1,0 +1,92 @@
+"""The steps from a readings table to filled stations, which commands and Python calls share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+
+import pandas as pd
+
+from panfill.console import announce_compiling, progress
+from service.errors import PanfillError
+from service.files.edits import read_edits
+from service.files.notes import RecordError, some
+from service.files.provenance import Provenance, checksums, option_texts
+from service.files.read import Records
+from service.model.settings import Settings
+from service.network.fill import fill_network
+from service.network.filled import Filled
+from service.network.validation import MIN_READINGS, TRIALS, validate
+from service.record.edits import Edit
+from service.record.estimate import Flag
+from service.record.record import Record
+from service.record.tables import add_edits, records_of
+
+
+class NothingToValidateError(PanfillError):
+    """No station has enough readings to hide some."""
+
+
+def edited_records(read: Records) -> dict[str, Record]:
+    """The records of some files, with the edits that their options name."""
+    records = records_of(read.table)
+    if read.options.edits:
+        add_edits(records, read_edits(read.options.edits, records, read.options))
+    return records
+
+
+def all_edits(records: Mapping[str, Record]) -> list[Edit]:
+    return [edit for name in sorted(records) for edit in records[name].edits]
+
+
+def fill_stations(
+    records: Mapping[str, Record], settings: Settings, live: bool, through: date | None
+) -> list[Filled]:
+    """`fill_network`, with progress on a terminal."""
+    announce_compiling()
+    stations = []
+    with progress("Filling", len(records)) as advance:
+        for station in fill_network(records, settings, live=live, through=through):
+            stations.append(station)
+            advance(1)
+    return stations
+
+
+def refuse_ambiguous(stations: Iterable[Filled]) -> None:
+    """Stop where a record cannot tell totals from single days, and the user can be asked."""
+    if doubtful := [station for station in stations if station.ambiguous]:
+        rows = doubtful[0].rows
+        first, last = rows["date"][rows["flags"] & Flag.AMBIGUOUS > 0][[0, -1]]
+        raise RecordError(
+            f"{some([station.name for station in doubtful], 5)}: the record cannot tell whether "
+            "a reading after unread days is one day's, or the total since the last reading "
+            f"({first} to {last} at {doubtful[0].name}). Say which with --pan-days 1 or "
+            "--pan-days since-last, or add a pan_days column."
+        )
+
+
+def validate_stations(
+    table: pd.DataFrame,
+    edits: Sequence[Edit],
+    settings: Settings,
+    live: bool,
+    seed: int = 0,
+    repeats: int = 1,
+) -> pd.DataFrame:
+    """`validate`, with progress on a terminal. It is an error to have nothing to validate."""
+    announce_compiling()
+    n_fills = table["station"].nunique() * (1 + len(TRIALS) * repeats)
+    with progress("Validating", n_fills) as advance:
+        found = validate(
+            table, edits, settings, live=live, seed=seed, repeats=repeats, advance=advance
+        )
+    if found.empty:
+        raise NothingToValidateError(
+            f"validation needs {MIN_READINGS} daily pan readings at some station."
+        )
+    return found
+
+
+def provenance_of(read: Records, settings: Settings, **options: object) -> Provenance:
+    texts = option_texts(settings, read.options, **options)
+    return Provenance(checksums(read.files), texts, read.names, tuple(read.notes))
