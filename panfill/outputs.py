@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -15,6 +17,7 @@ from panfill.options import option_group
 from service.errors import PanfillError
 
 if TYPE_CHECKING:
+    from service.files.database import Database
     from service.files.provenance import Provenance
     from service.network.filled import Filled
     from service.record.edits import Edit
@@ -95,6 +98,7 @@ class Outputs:
     spells: Path | None = None
     water_year_start: int = WATER_YEAR_START
     pan_coefficient: tuple[float, ...] | None = None
+    database: Database | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -111,7 +115,7 @@ class Outputs:
 
     def require(self, *others: Path | None) -> None:
         """Refuse a run that would write nothing, counting the command's other outputs."""
-        if not self.paths and not any(others):
+        if not self.paths and not self.database and not any(others):
             raise typer.BadParameter("name the file to write, as in -o filled.csv", param_hint="-o")
 
     def write(
@@ -134,6 +138,29 @@ class Outputs:
         if self.spells:
             write_table(spells_table(stations), self.spells, provenance=about)
 
+    def write_database(
+        self, stations: Sequence[Filled], advance: Callable[[int], None] = lambda _: None
+    ) -> Counter[str]:
+        """The rows that were added, changed and deleted."""
+        from service.files.results import days_table, spells_table
+        from service.network.sums import COLUMNS, LAKE_COLUMNS, period_sums
+
+        if not self.database or not any(len(station.rows) for station in stations):
+            return Counter()
+        sums = period_sums(stations, self.water_year_start, self.pan_coefficient)
+        sums = sums.reindex(columns=COLUMNS + LAKE_COLUMNS)  # or an earlier run's would stay
+        return self.database.write(days_table(stations), sums, spells_table(stations), advance)
+
+
+def _open_database(url: str) -> Database:
+    try:
+        from service.files.database import Database
+    except ModuleNotFoundError:
+        raise PanfillError("--database needs an extra: pip install 'panfill[database]'") from None
+    database = Database(url, os.environ.get("PANFILL_DATABASE_PASSWORD"))
+    database.check()
+    return database
+
 
 def _outputs(
     output: Annotated[
@@ -142,10 +169,20 @@ def _outputs(
     ] = None,
     sums: Annotated[Path | None, table_option("Sums by month, water year and year.")] = None,
     spells: Annotated[Path | None, table_option("When each pan read high or low.")] = None,
+    database: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="Keep days, sums and spells in a database, such as sqlite:///pans.db. "
+            "A password can be set as PANFILL_DATABASE_PASSWORD.",
+        ),
+    ] = None,
     water_year_start: WaterYearStart = WATER_YEAR_START,
     pan_coefficient: PanCoefficient = None,
 ) -> Outputs:
-    return Outputs(output, sums, spells, water_year_start, parse_pan_coefficient(pan_coefficient))
+    coefficients = parse_pan_coefficient(pan_coefficient)
+    opened = _open_database(database) if database else None
+    return Outputs(output, sums, spells, water_year_start, coefficients, opened)
 
 
 writes_outputs = option_group("outputs", _outputs)
@@ -175,3 +212,8 @@ def write_outputs(
         )
     if outputs.spells:
         say(f"Wrote the spells and steps to {outputs.spells}.")
+    if outputs.database:
+        with progress("Writing to the database", len(stations)) as advance:
+            rows = outputs.write_database(stations, advance)
+        done = ", ".join(f"{rows[what]:,} {what}" for what in ("added", "changed", "deleted"))
+        say(f"Rows in {outputs.database}: {done}.")
