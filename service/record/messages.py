@@ -5,7 +5,7 @@ from __future__ import annotations
 import calendar
 import datetime as dt
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -42,6 +42,7 @@ _FLAGS = {flag.name.lower(): int(flag) for flag in Flag}
 _ROW_FIELDS = ESTIMATE.names or ()
 _flag_names = cache(flag_names)
 _iso_text = cache(dt.date.isoformat)
+_is_channel = lru_cache(maxsize=1024)(EXTRA_NAME.fullmatch)
 _known_fields = itemgetter(*FIELDS)
 _estimate_row = itemgetter(*_ROW_FIELDS)
 
@@ -60,10 +61,15 @@ class Month(dt.date):
 
 
 def _day_or_month(text: object) -> dt.date:
-    if isinstance(text, str) and len(text) == len("1994-07"):
-        first = iso_date(f"{text}-01")
-        return Month(first.year, first.month, 1)
-    return iso_date(text)
+    return _parse_date(text) if isinstance(text, str) else iso_date(text)
+
+
+@lru_cache(maxsize=4096)  # a network's messages share their dates
+def _parse_date(text: str) -> dt.date:
+    if len(text) != len("1994-07"):
+        return iso_date(text)
+    first = iso_date(f"{text}-01")
+    return Month(first.year, first.month, 1)
 
 
 DayOrMonth = Annotated[
@@ -128,7 +134,7 @@ class Reading(BaseModel):
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         for name in self.__pydantic_extra__:
-            if not EXTRA_NAME.fullmatch(name):
+            if not _is_channel(name):
                 raise ValueError(
                     f"{name[:50]!r} is not a field, nor a channel such as {EXTRA_PREFIX}cloud"
                 )

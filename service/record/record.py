@@ -47,7 +47,7 @@ class Record:
     """One station's readings and edits. What it gives does not depend on the order they came in.
 
     It is kept in pieces, one for each calendar year and one for each edit, so that a new reading
-    costs the same however long the record is. Years that have been packed stay compressed.
+    costs the same however long the record is. Years that are packed stay compressed.
     """
 
     def __init__(self) -> None:
@@ -181,14 +181,7 @@ class Record:
         self._unpacked_edits.clear()
         for year in self._open.keys() - self._packed.keys():
             pieces[str(year)] = self._packed[year] = storage.pack_entries(self._open[year])
-        # The latest stays open for the next reading. A copy lets go of the batch that it came in.
-        self._open = {
-            year: entries._replace(ranks=entries.ranks.copy(), values=entries.values.copy())
-            if entries.values.base is not None
-            else entries
-            for year, entries in self._open.items()
-            if year == self._years[-1]
-        }
+        self._open.clear()
         return pieces
 
     def load(self, name: str, piece: bytes) -> None:

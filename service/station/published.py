@@ -79,7 +79,7 @@ class Published:
         return bisect.bisect_left(self._days["day"], day, hi=self._length)
 
     def _grow(self, n_kept: int) -> None:
-        room = self._length + self._length // 8 + 32
+        room = self._length + self._length // 32 + 32
         days, digests = np.empty(room, SUMMARY), np.empty(room, np.uint64)
         days[:n_kept], digests[:n_kept] = self._days[:n_kept], self._digests[:n_kept]
         self._days, self._digests = days, digests

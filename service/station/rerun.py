@@ -18,6 +18,9 @@ BEGINNING = -(1 << 30)  # a day before every record
 # These reach back at least 256 days. Anything older reruns the whole record, in 30 ms or so.
 CHECKPOINT_DAYS = 256
 N_CHECKPOINTS = 3
+# Checkpoints would double a short record's memory, and it is quick to run again, so it goes
+# without until it has had to be.
+_SHORT_DAYS = 2048
 
 
 @dataclass
@@ -34,7 +37,8 @@ class Checkpoint:
 
 
 class RewindableModel:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, was_rewound: bool) -> None:
+        self._was_rewound = was_rewound
         self._model, self.next_day, self._first_day = model, BEGINNING, BEGINNING
         self._checkpoints: list[Checkpoint] = []
 
@@ -60,6 +64,8 @@ class RewindableModel:
                 self._first_day = days.first_day
             end_day = days.first_day + len(days.facts)
             due = range(self._first_day, end_day, CHECKPOINT_DAYS)[1:][-N_CHECKPOINTS:]
+            if not self._was_rewound and end_day - self._first_day < _SHORT_DAYS:
+                due = range(0)
             cuts = sorted({days.first_day, end_day, *(day for day in due if day > days.first_day)})
             for start_day, stop_day in pairwise(cuts):
                 if start_day in due:

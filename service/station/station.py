@@ -48,7 +48,8 @@ class Station:
             changed_day = model.next_day if changed_day is None else changed_day
             start_day = model.rewind(min(changed_day, _parting(self._stretches, outline.stretches)))
         if not model or start_day == BEGINNING:
-            model = RewindableModel(Model(self.settings, record.site, record.extras))
+            fresh = Model(self.settings, record.site, record.extras)
+            model = RewindableModel(fresh, was_rewound=self._latest is not None)
             self._latest = None
 
         self._model = None  # if the run fails, the next one starts afresh

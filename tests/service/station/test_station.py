@@ -118,7 +118,9 @@ def test_a_reading_in_order_is_one_step_and_one_row(days_run):
 def test_a_reading_weeks_late_reruns_few_days_at_any_age(years, days_run):
     table = network(1, years).dropna(subset="pan_mm").assign(station="a")
     late = table.iloc[[-40]]
-    follower = Follower(table.drop(late.index))
+    follower = Follower(table.drop(table.index[[-40, -50]]))
+    if years < 5:
+        follower.send(table.iloc[[-50]])  # a short record has no checkpoints until it needs them
     days_run.clear()
     rows = follower.send(late).rows
     assert sum(days_run) < 60 + 2 * CHECKPOINT_DAYS
@@ -167,7 +169,8 @@ def test_a_correction_takes_back_a_total_that_reached_over_a_checkpoint():
     dates = TABLE.date[0] + pd.to_timedelta(2 * CHECKPOINT_DAYS + np.arange(-2, 2), "D")
     rows = TABLE.index[TABLE.date.isin(dates)]
     table = with_pan(rows[:-1], np.nan).iloc[: rows[-1] + 20]
-    follower = Follower(with_pan(rows, TABLE.pan_mm[rows[-1:]] * 4).iloc[: rows[-1] + 20])
+    follower = Follower(TABLE.iloc[1:2])  # so that it rewinds, and keeps checkpoints
+    follower.send(with_pan(rows, TABLE.pan_mm[rows[-1:]] * 4).iloc[: rows[-1] + 20])
     assert flagged(follower, "inferred_total")[dates].all()
     follower.send(table.loc[rows[-1:]])
     assert not flagged(follower, "inferred_total")[dates].any()
