@@ -7,18 +7,21 @@ from datetime import date
 
 import pandas as pd
 
-from panfill.console import announce_compiling, progress
+from panfill.console import announce_compiling, note, progress
 from service.errors import PanfillError
 from service.files.edits import read_edits
 from service.files.notes import RecordError, some
+from service.files.options import ReadOptions
 from service.files.provenance import Provenance, checksums, option_texts
 from service.files.read import Records
 from service.model.settings import Settings
 from service.network.fill import fill_network
 from service.network.filled import Filled
 from service.network.validation import MIN_READINGS, TRIALS, validate
+from service.record.days import Site
 from service.record.edits import Edit
 from service.record.estimate import Flag
+from service.record.reading import day_of
 from service.record.record import Record
 from service.record.tables import add_edits, records_of
 
@@ -32,7 +35,27 @@ def edited_records(read: Records) -> dict[str, Record]:
     records = records_of(read.table)
     if read.options.edits:
         add_edits(records, read_edits(read.options.edits, records, read.options))
+        if idle := idle_edits(records, read.options):
+            read.notes.append(idle)
+            note(f"Note: {idle}")
     return records
+
+
+def idle_edits(records: Mapping[str, Record], options: ReadOptions) -> str | None:
+    """A note on edits that cover no day of their record, as one with a mistyped year would."""
+    idle = [
+        f"{name} {edit.first}"
+        for name, record in records.items()
+        for edit in record.edits
+        if edit.field not in Site._fields
+        and not any(
+            day_of(edit.first) <= last and first <= day_of(edit.last)
+            for first, last in record.stretches
+        )
+    ]
+    if not idle or options.start or options.end:
+        return None
+    return f"some edits lie outside their station's record, and change nothing: {some(idle, 3)}"
 
 
 def all_edits(records: Mapping[str, Record]) -> list[Edit]:

@@ -76,13 +76,15 @@ def test_a_year_mistyped_into_the_past_is_kept_but_does_not_start_the_record(
     assert "no rows between 1919-01-20 and 2019-01-01" in result.stderr
 
 
-@pytest.mark.parametrize(("field", "day"), [("pan_mm", "2025-01-19"), ("tmin_c", "2025-01-20")])
-def test_a_mistyped_year_read_next_morning_is_one_row(field, day, invoke, save, tmp_path):
-    source = save(RECORD.replace("2019-01-20", "2025-01-20"))
-    invoke("fill", source, "--next-morning", field, "-o", tmp_path / "out.csv")
+def test_a_first_reading_after_a_day_of_weather_alone_is_not_ambiguous(invoke, save, tmp_path):
+    invoke("fill", save(RECORD), "--next-morning", "tmin_c", "-o", tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").pan_mm[1] == RECORD.pan_mm[0]
+
+
+def test_a_year_mistyped_far_ahead_fills_no_gap(invoke, save, tmp_path):
+    invoke("fill", save(RECORD.replace("2019-01-20", "2026-01-20")), "-o", tmp_path / "out.csv")
     filled = pd.read_csv(tmp_path / "out.csv")
-    assert (len(filled), filled.date.iloc[-1]) == (402, day)
-    assert filled.observed_mm.iloc[-1] == RECORD.pan_mm[19]
+    assert (len(filled), filled.observed_mm.iloc[-1]) == (401, RECORD.pan_mm[19])
 
 
 def test_a_repeated_option_is_a_variable_with_semicolons(invoke, save, tmp_path, monkeypatch):
@@ -92,20 +94,27 @@ def test_a_repeated_option_is_a_variable_with_semicolons(invoke, save, tmp_path,
     assert pd.read_csv(tmp_path / "out.csv").observed_mm.count() == RECORD.pan_mm.count()
 
 
-def test_max_rules_reaches_the_engine(invoke, save, tmp_path):
+def test_max_rules_reaches_the_model(invoke, save, tmp_path):
     invoke("fill", save(RECORD), "--max-rules", 2, "--dthr", 0.01, "-o", tmp_path / "out.parquet")
     assert pd.read_parquet(tmp_path / "out.parquet").rules.max() == 2
 
 
 @pytest.mark.parametrize("option", ["--output", "--report", "--sums"])
 def test_no_output_replaces_an_input(option, invoke, save, tmp_path):
-    stations = save("station,latitude\n014015,-30\n", "stations.csv")
+    stations = save("station,latitude\n014015,-30\n", "stations")
     with pytest.raises(PanfillError, match="is an input"):
         invoke("fill", save(RECORD), "--stations", stations, "-o", tmp_path / "o", option, stations)
 
 
 @pytest.mark.parametrize(
-    "flags", [["-o", "out.xlsx"], ["--unit", "F"], ["--site", "latitude=north"]]
+    "flags",
+    [
+        ["-o", "out.xlsx"],
+        ["--report", "x.pdf"],
+        ["--pan-coefficient", "a"],
+        ["--unit", "F"],
+        ["--site", "latitude=north"],
+    ],
 )
 def test_a_bad_flag_is_a_usage_error(flags, invoke, save, tmp_path):
     assert invoke("fill", save(RECORD), "-o", tmp_path / "out.csv", *flags).exit_code == 2
