@@ -40,7 +40,7 @@ def level_table(quick=False):
 def _readings(quick):
     options = ReadOptions(stations=DATA / "australia" / "stations.csv")
     readings = read_records([DATA / "australia" / "daily.csv"], options).table
-    return readings.head(900) if quick else readings
+    return readings[readings["station"] == "Mildura"].head(900) if quick else readings
 
 
 def _league(readings, *designs):

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -72,3 +73,8 @@ def _varies(values: Floats) -> NDArray[np.bool_]:
 def with_intercept(x: Floats) -> Floats:
     """`x` behind a column of ones."""
     return np.column_stack([np.ones(len(x)), x])
+
+
+def log_gaussian(x: Floats, centres: Floats, sigma: float) -> Floats:
+    """The logarithm of a Gaussian on each centre, at each row of `x`."""
+    return np.asarray(cdist(x, centres, "sqeuclidean") / (-2 * sigma**2))

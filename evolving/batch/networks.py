@@ -5,13 +5,12 @@ from __future__ import annotations
 import warnings
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.utils import gen_batches
 
-from evolving.batch.base import Floats, ScaledLearner, with_intercept
+from evolving.batch.base import Floats, ScaledLearner, log_gaussian, with_intercept
 
 _MAX_DAMPING = 1e10
 _CANDIDATES = 200  # Training rows that are tried as centres.
@@ -112,7 +111,7 @@ class RBNN(ScaledLearner):
         self._require_positive("hidden", "sigma")
         candidates = np.random.default_rng(self.random_state).permutation(x)[:_CANDIDATES]
         # What each candidate's Gaussian has that the intercept and the chosen ones do not.
-        rests = np.exp(_log_gaussian(candidates, x, self.sigma))
+        rests = np.exp(log_gaussian(candidates, x, self.sigma))
         rests -= rests.mean(axis=1, keepdims=True)
         chosen = []
         for _ in range(self.hidden):
@@ -129,7 +128,7 @@ class RBNN(ScaledLearner):
         return self._layer(x) @ self.weights_
 
     def _layer(self, x: Floats) -> Floats:
-        return with_intercept(np.exp(_log_gaussian(x, self.centres_, self.sigma)))
+        return with_intercept(np.exp(log_gaussian(x, self.centres_, self.sigma)))
 
 
 class GRNN(ScaledLearner):
@@ -150,7 +149,7 @@ class GRNN(ScaledLearner):
 
     def _predict(self, x: Floats) -> Floats:
         blocks = gen_batches(len(x), 256)  # Bounds the memory that distances take.
-        nearness = (_log_gaussian(x[rows], self.patterns_, self.sigma) for rows in blocks)
+        nearness = (log_gaussian(x[rows], self.patterns_, self.sigma) for rows in blocks)
         return np.concatenate([softmax(block, axis=1) @ self.targets_ for block in nearness])
 
 
@@ -195,7 +194,3 @@ class BackPropagation(ScaledLearner):
 
     def _predict(self, x: Floats) -> Floats:
         return np.asarray(self.network_.predict(x))
-
-
-def _log_gaussian(x: Floats, centres: Floats, sigma: float) -> Floats:
-    return np.asarray(cdist(x, centres, "sqeuclidean") / (-2 * sigma**2))

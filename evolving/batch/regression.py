@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.optimize import least_squares
-from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
 
-from evolving.batch.base import RIDGES, Floats, ScaledLearner, with_intercept
+from evolving.batch.base import RIDGES, Floats, ScaledLearner, log_gaussian, with_intercept
 
 _CLEARANCE = 0.1  # The least distance of an input's minimum from zero, as a share of its range.
+_NEGLIGIBLE = RIDGES[0] / 100  # An eigenvalue of the kernel matrix.
 
 
 class PowerLaw(ScaledLearner):
@@ -79,13 +78,17 @@ class LSSVR(ScaledLearner):
 
     def _fit(self, x: Floats, y: Floats) -> None:
         self._require_positive("sigma", "landmarks")
-        features = Nystroem(
-            gamma=0.5 / self.sigma**2,
-            n_components=min(self.landmarks, len(x)),
-            random_state=self.random_state,
-        )
-        regression = RidgeCV(RIDGES if self.ridge is None else [self.ridge], gcv_mode="svd")
-        self.pipeline_ = make_pipeline(features, regression).fit(x, y)
+        self.landmarks_ = np.random.default_rng(self.random_state).permutation(x)[: self.landmarks]
+        values, vectors = np.linalg.eigh(self._kernel(self.landmarks_))
+        # A smooth kernel has few directions that even the least penalty would let a fit use.
+        usable = values > _NEGLIGIBLE
+        to_features = vectors[:, usable] / np.sqrt(values[usable])
+        regression = RidgeCV(RIDGES if self.ridge is None else [self.ridge])
+        regression.fit(self._kernel(x) @ to_features, y)
+        self.weights_, self.bias_ = to_features @ regression.coef_, regression.intercept_
 
     def _predict(self, x: Floats) -> Floats:
-        return np.asarray(self.pipeline_.predict(x))
+        return np.asarray(self._kernel(x) @ self.weights_ + self.bias_)
+
+    def _kernel(self, x: Floats) -> Floats:
+        return np.exp(log_gaussian(x, self.landmarks_, self.sigma))

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from river.base import Estimator, Regressor
-from river.preprocessing import StandardScaler
 
 import evolving
 from evolving.batch.base import Learner
@@ -137,6 +136,8 @@ def usable_mm(estimates: ArrayLike) -> NDArray[np.float64]:
 
 
 def _river_model(path: str) -> Model:
+    from river.preprocessing import StandardScaler  # it brings in much of River
+
     module, _, name = path.rpartition(".")
     try:
         kind = getattr(importlib.import_module(f"river.{module}"), name)

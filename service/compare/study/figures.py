@@ -70,8 +70,8 @@ def series(sample: Sample, runs: Sequence[Run], denfis: str) -> Figure:
         for number, (run, colour) in enumerate(coloured)
     ]
     traces.append(trace("observed", mode="markers", marker={"color": _INK, "size": 3.5}))
-    latest = dates[-120 if sample.monthly else -365 :]
-    xaxis = {"type": "date", "range": [latest[0], latest[-1]]}
+    latest = sample.table.index[-120 if sample.monthly else -365 :]
+    xaxis = {"type": "date", "range": [latest[0].date(), latest[-1].date()]}
     return _figure(traces, xaxis, _axis("mm/day"), height=320, hovermode="x unified")
 
 
@@ -106,13 +106,12 @@ def memberships(sample: Sample, diagnostics: Diagnostics, name: str) -> Figure:
     row = diagnostics.anfis_inputs.index(name)
     x = np.linspace(sample.table[name].min(), sample.table[name].max(), 60)
     traces = []
-    for stage, look in (("before", (_GREY, 1.5, "dash")), ("after", (_BLUE, 2, "solid"))):
-        centres, widths = diagnostics.anfis.membership_functions(learned=stage == "after")
-        for number, (centre, width) in enumerate(zip(centres[row], widths[row], strict=True)):
+    for learned, look in ((False, (_GREY, 1.5, "dash")), (True, (_BLUE, 2, "solid"))):
+        centres, widths = diagnostics.anfis.membership_functions(learned=learned)
+        for centre, width in zip(centres[row], widths[row], strict=True):
             y = np.exp(-0.5 * ((x - centre) / width) ** 2)
-            legend: Figure = {"name": stage, "legendgroup": stage, "showlegend": not number}
-            traces.append(_line(x.round(3), y.round(3), *look, **legend))
-    return _figure(traces, _axis(name), _axis("Membership"), height=220)
+            traces.append(_line(x.round(3), y.round(3), *look, hoverinfo="x+y"))
+    return _figure(traces, _axis(name), _axis("Membership"), height=200, showlegend=False)
 
 
 def _thinned(x: Floats, y: Floats) -> Indices:

@@ -107,7 +107,7 @@ def _charts(sample: Sample, runs: list[Run], inputs: tuple[str, ...], denfis: st
         ),
         (
             "ANFIS memberships",
-            "Before and after hybrid learning.",
+            "Dashed before hybrid learning, and solid after it.",
             {
                 f"{name} memberships": figures.memberships(sample, inside, name)
                 for name in inside.anfis_inputs

@@ -17,6 +17,7 @@ from service.compare.study.sample import Sample
 from service.errors import PanfillError
 
 MIN_READINGS = 24
+MIN_TESTED = 12  # after every model has been trained
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def run_study(
     """Run the design, with DENFIS added if it is not there. `advance(1)` follows each run."""
     samples = list(samples)
     untrained = max((untrained_readings(each, design.protocol) for each in samples), default=0)
-    needed = MIN_READINGS + untrained
+    needed = max(MIN_READINGS, untrained + MIN_TESTED)
     long_enough = [sample for sample in samples if len(sample.table) >= needed]
     if not long_enough:
         raise PanfillError(f"no station has the {needed} sound pan readings that this study needs")

@@ -37,9 +37,9 @@ def new(*names, station="a", cached=None, **schedule):
 
 def steady(days):
     """A pan that follows the temperature, read every day from 2024-01-01."""
-    wobble = np.arange(days) * 3 % 7
+    wobble = np.random.default_rng(0).uniform(0, 7, days).round(1)
     dates = pd.date_range("2024-01-01", periods=days)
-    columns = {"tmax_c": 20.0 + wobble, "pan_mm": 3 + wobble / 10, "pan_days": 1.0}
+    columns = {"tmax_c": 20.0 + wobble, "pan_mm": (3 + wobble / 10).round(2), "pan_days": 1.0}
     return pd.DataFrame({"station": "a", "date": dates, **columns})
 
 

@@ -16,7 +16,7 @@ def record(dates, **columns):
 @pytest.fixture
 def quarter():
     dates = pd.date_range("2023-01-01", "2023-03-31")
-    wobble = np.arange(90) % 5 / 10
+    wobble = np.random.default_rng(0).random(90).round(2)
     return record(dates, tmax_c=25 + wobble, tmin_c=12 - wobble, pan_mm=4 + wobble, pan_days=1.0)
 
 

@@ -125,8 +125,8 @@ def test_on_a_short_record_no_reading_is_scored_until_every_model_is_trained(sam
     short, design = samples[0].table.head(60), Design(("linear",), Protocol.PREQUENTIAL)
     results = run_study([replace(samples[0], table=short)], design).results()
     assert results[["n", "failures"]].to_numpy().tolist() == [[30, 0], [30, 0]]
-    with pytest.raises(PanfillError, match="no station has the 54"):
-        run_study([replace(samples[0], table=short.head(53))], design)
+    with pytest.raises(PanfillError, match="no station has the 42"):
+        run_study([replace(samples[0], table=short.head(41))], design)
 
 
 def test_each_denfis_keeps_its_name_under_every_protocol(samples):
