@@ -9,6 +9,7 @@ import typer
 
 from panfill.console import announce_compiling, note, progress, say, show_table
 from panfill.options import RefitEvery, RefitWindow
+from panfill.outputs import Report
 from panfill.reading import Files, read, reads_files
 from service.compare.defaults import PAPER_INPUTS, REFIT_EVERY, REFIT_WINDOW
 from service.compare.study.design import USUAL_MODELS, Design, Protocol
@@ -38,26 +39,24 @@ def compare(
     json: Annotated[
         Path | None, typer.Option(metavar="OUT.json", help="Write each model's scores.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Write tables and charts as one page.")
-    ] = None,
+    report: Report = None,
     refit_every: RefitEvery = REFIT_EVERY,
     refit_window: RefitWindow = REFIT_WINDOW,
 ) -> None:
     """Compare DENFIS with other models on daily or monthly records."""
     check_outputs([json, report], reading.inputs(files))
     announce_compiling()
+    from panfill.filling import edited_records
     from service.compare.features import parse_inputs
     from service.compare.registry import parse_names
     from service.compare.study import tables
     from service.compare.study.sample import samples_of
     from service.compare.study.study import run_study
-    from service.record.tables import records_of
 
     design = Design(parse_names(models), protocol, parse_inputs(inputs), refit_every, refit_window)
-    table = read(files, reading).table
-    records = records_of(table)
-    mostly_months = "monthly" in table and table["monthly"].mean() > 0.5
+    given = read(files, reading)
+    records = edited_records(given)
+    mostly_months = "monthly" in given.table and given.table["monthly"].mean() > 0.5
     with progress("Preparing the weather"):
         samples = list(samples_of(records, monthly=monthly or mostly_months))
     with progress("Comparing", len(samples) * len(design.models)) as advance:

@@ -83,7 +83,7 @@ class LSSVR(ScaledLearner):
         # A smooth kernel has few directions that even the least penalty would let a fit use.
         usable = values > _NEGLIGIBLE
         to_features = vectors[:, usable] / np.sqrt(values[usable])
-        regression = RidgeCV(RIDGES if self.ridge is None else [self.ridge])
+        regression = RidgeCV(RIDGES if self.ridge is None else [self.ridge], gcv_mode="svd")
         regression.fit(self._kernel(x) @ to_features, y)
         self.weights_, self.bias_ = to_features @ regression.coef_, regression.intercept_
 

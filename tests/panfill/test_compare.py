@@ -60,6 +60,15 @@ def test_a_daily_record_can_be_averaged_to_months_and_reported(panfill, record, 
     assert "inputs: tmean_c." in (tmp_path / "out.html").read_text(encoding="utf-8")
 
 
+def test_readings_that_an_edit_rejects_are_not_studied(panfill, record, tmp_path):
+    edits = tmp_path / "edits.csv"
+    row = "synthetic-arid-1,2022-01-01,2022-12-31,reject,,,Ada,the pan leaked"
+    edits.write_text(f"station,from,to,action,field,value,by,reason\n{row}\n", encoding="utf-8")
+    assert "days from 2023-01-0" in panfill(
+        "compare", record, "--models", "hamon", "--edits", edits
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
