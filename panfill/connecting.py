@@ -20,7 +20,6 @@ Partitions = Annotated[
         rich_help_panel="Kafka",
     ),
 ]
-PARTITIONS = 6
 
 
 def _option(help: str, **settings: Any) -> Any:

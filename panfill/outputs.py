@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +17,8 @@ from panfill.options import option_group
 from service.errors import PanfillError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from service.files.database import Database
     from service.files.provenance import Provenance
     from service.network.filled import Filled
@@ -99,6 +101,7 @@ class Outputs:
     water_year_start: int = WATER_YEAR_START
     pan_coefficient: tuple[float, ...] | None = None
     database: Database | None = None
+    span: tuple[date, date] | None = None  # its days are written, and what overlaps it
 
     @property
     def paths(self) -> list[Path]:
@@ -127,29 +130,55 @@ class Outputs:
         """Write each table whole. Parquet files hold the provenance under the key `panfill`."""
         from service.files.results import days_table, spells_table
         from service.files.write import write_table
-        from service.network.sums import period_sums
 
         about = provenance.to_json(stations, edits) if provenance and self.need_provenance else None
         if self.days:
-            write_table(days_table(stations), self.days, provenance=about)
+            write_table(days_table(self.in_span(stations)), self.days, provenance=about)
         if self.sums:
-            sums = period_sums(stations, self.water_year_start, self.pan_coefficient)
-            write_table(sums, self.sums, provenance=about)
+            write_table(self._sums(stations), self.sums, provenance=about)
         if self.spells:
-            write_table(spells_table(stations), self.spells, provenance=about)
+            write_table(spells_table(self.in_span(stations)), self.spells, provenance=about)
 
     def write_database(
         self, stations: Sequence[Filled], advance: Callable[[int], None] = lambda _: None
     ) -> Counter[str]:
         """The rows that were added, changed and deleted."""
         from service.files.results import days_table, spells_table
-        from service.network.sums import COLUMNS, LAKE_COLUMNS, period_sums
+        from service.network.sums import COLUMNS, LAKE_COLUMNS
 
-        if not self.database or not any(len(station.rows) for station in stations):
+        parts = self.in_span(stations)
+        if not self.database or not any(len(station.rows) for station in parts):
             return Counter()
+        # Every column, or an earlier run's values would stay.
+        sums = self._sums(stations).reindex(columns=COLUMNS + LAKE_COLUMNS)
+        return self.database.write(days_table(parts), sums, spells_table(parts), advance)
+
+    def in_span(self, stations: Sequence[Filled]) -> Sequence[Filled]:
+        """The stations that have days in the span, with just those rows and their spells."""
+        if not self.span:
+            return stations
+        first, last = self.span
+        parts = (
+            replace(
+                each,
+                rows=each.rows[(each.rows["date"] >= first) & (each.rows["date"] <= last)],
+                spells=tuple(s for s in each.spells if s.first <= last and s.last >= first),
+            )
+            for each in stations
+        )
+        return [part for part in parts if len(part.rows)]
+
+    def _sums(self, stations: Sequence[Filled]) -> pd.DataFrame:
+        import numpy as np
+
+        from service.network.sums import period_sums
+
         sums = period_sums(stations, self.water_year_start, self.pan_coefficient)
-        sums = sums.reindex(columns=COLUMNS + LAKE_COLUMNS)  # or an earlier run's would stay
-        return self.database.write(days_table(stations), sums, spells_table(stations), advance)
+        if not self.span:
+            return sums
+        first, last = map(np.datetime64, self.span)
+        written = sums["station"].isin([station.name for station in self.in_span(stations)])
+        return sums[written & (sums["start"] <= last) & (sums["end"] >= first)]
 
 
 def _open_database(url: str) -> Database:
@@ -200,10 +229,11 @@ def write_outputs(
 
     with progress("Writing"):
         outputs.write(stations, provenance, edits)
-    n_days = sum(len(station.rows) for station in stations)
-    extent = f"{counted(n_days, 'day')} of {counted(len(stations), 'station')}"
+    parts = outputs.in_span(stations)
+    n_days = sum(len(station.rows) for station in parts)
+    extent = f"{counted(n_days, 'day')} of {counted(len(parts), 'station')}"
     say(f"Wrote {extent} to {outputs.days}." if outputs.days else f"Filled {extent}.")
-    for line in fill_summary(stations, outputs.water_year_start):
+    for line in fill_summary(parts, outputs.water_year_start):
         say(line)
     if outputs.sums:
         say(

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from panfill.connecting import PARTITIONS, Partitions, connects
+from panfill.connecting import Partitions, connects
 from panfill.console import progress, say
 from panfill.reading import read, reads_files
 from service.files.options import ReadOptions
-from service.stream.connection import Connection
+from service.model.settings import Settings
+from service.stream.connection import PARTITIONS, Connection, StreamError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    import pandas as pd
+
+    from service.record.edits import Edit
+
+_PLAIN_GAP_SHARE = 0.3  # of readings; with fewer after a gap, the others show what one day is
 
 
 @connects
@@ -20,7 +31,8 @@ def replay(
     connection: Connection,
     reading: ReadOptions,
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="FILE...", help="Daily records, as for fill.")
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help="Records, or folders of them, as for fill."),
     ] = None,
     speed: Annotated[
         float | None,
@@ -39,23 +51,78 @@ def replay(
     ] = None,
     partitions: Partitions = PARTITIONS,
 ) -> None:
-    """Send station histories to the readings topic, in date order."""
-    if bool(files) == bool(synthetic):
-        raise typer.BadParameter("give either FILE... or --synthetic STATIONS")
+    """Send records and --edits to the readings topic. To send them again changes nothing."""
+    if (files and synthetic) or not (files or synthetic or reading.edits):
+        raise typer.BadParameter("give FILE..., --edits FILE or --synthetic STATIONS")
 
-    from service.stream.send import send_readings
     from simulators.faults import inject, parse_fault
     from simulators.replay import paced
 
     faults = [parse_fault(text) for text in fault or ()]
+    table = None
     if synthetic:
         from simulators.synthetic import network
 
         table = inject(network(synthetic), faults)
-    else:
-        table = inject(read(files or [], reading).table, faults)
-    with progress("Sending", total=len(table)) as advance:
-        for sent in send_readings(connection, paced(table, speed), partitions):
-            advance(sent)
-    stations, topic = table["station"].nunique(), connection.topic("readings")
-    say(f"Sent {len(table):,} readings of {stations:,} station{'s' * (stations != 1)} to {topic}.")
+    elif files:
+        records = read(files, reading)
+        table, reading = inject(records.table, faults), records.options
+    stations = [] if table is None else list(table["station"].unique())
+    edits = []
+    if reading.edits:
+        from service.files.edits import read_edits
+
+        edits = read_edits(reading.edits, options=reading, stations=stations)
+    if files:
+        _refuse_ambiguous(records.table, edits)
+
+    n_readings, tables = (0, ()) if table is None else (len(table), paced(table, speed))
+    _send(connection, partitions, edits, tables, len(edits) + n_readings)
+
+    from service.files.notes import counted
+
+    sent = [f"{counted(n_readings, 'reading')} of {counted(len(stations), 'station')}"]
+    sent = sent * (table is not None) + [counted(len(edits), "edit")] * bool(reading.edits)
+    say(f"Sent {' and '.join(sent)} to {connection.topic('readings')}.")
+
+
+def _send(
+    connection: Connection,
+    partitions: int,
+    edits: list[Edit],
+    tables: Iterable[pd.DataFrame],
+    total: int,
+) -> None:
+    from service.record.messages import encode_edit, encode_readings
+    from service.stream.send import Sender
+
+    with closing(Sender(connection, partitions)) as sender, progress("Sending", total) as advance:
+        try:
+            sender.send(map(encode_edit, edits))  # first, so that no day is published without them
+            advance(len(edits))
+            for table in tables:
+                sender.send(encode_readings(table))
+                advance(len(table))
+        except StreamError as error:
+            raise StreamError(
+                f"{error}. Gave up after sending {sender.sent:,} of {total:,} messages: run the "
+                "same command again, since those that have arrived will change nothing"
+            ) from None
+
+
+def _refuse_ambiguous(table: pd.DataFrame, edits: list[Edit]) -> None:
+    """Stop where `fill` would. Only stations that are seldom read two days running need a fill."""
+    if "pan_mm" not in table:
+        return
+    is_read = table["pan_mm"].notna() & ~table.get("monthly", table["pan_mm"].isna())
+    pans = table.loc[is_read, table.columns.intersection(["station", "date", "pan_days"])]
+    after_gap = pans.groupby("station", observed=True)["date"].diff().dt.days > 1
+    if "pan_days" in pans:
+        after_gap &= pans["pan_days"].isna()
+    shares = after_gap.groupby(pans["station"], observed=True).mean()
+    if len(doubtful := shares.index[shares > _PLAIN_GAP_SHARE]):
+        from panfill.filling import fill_stations, refuse_ambiguous
+        from service.record.tables import records_of
+
+        records = records_of(table[table["station"].isin(doubtful)], edits)
+        refuse_ambiguous(fill_stations(records, Settings(), live=False, through=None))

@@ -12,12 +12,12 @@ from typing import Annotated
 
 import typer
 
-from panfill.connecting import PARTITIONS, Partitions, connects
+from panfill.connecting import Partitions, connects
 from panfill.options import Compare, Dthr, Host, MaxRules, Port, RefitEvery, RefitWindow
 from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW
 from service.errors import PanfillError
 from service.model.settings import Settings
-from service.stream.connection import Connection
+from service.stream.connection import PARTITIONS, Connection
 from service.stream.logs import log_to_stderr
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = 9464,
     until_idle: Annotated[
-        bool, typer.Option("--until-idle", help="Exit once every reading so far is processed.")
+        bool, typer.Option("--until-idle", help="Exit once all so far is processed and published.")
     ] = False,
     log_json: Annotated[bool, typer.Option("--log-json", help="Log JSON, not text.")] = False,
     session_timeout: Annotated[
@@ -40,6 +40,10 @@ def serve(
     skip_lost: Annotated[
         bool, typer.Option("--skip-lost", help="Go on although unprocessed readings were deleted.")
     ] = False,
+    new_settings: Annotated[
+        bool,
+        typer.Option("--new-settings", help="Change --max-rules or --dthr, and publish all again."),
+    ] = False,
     partitions: Partitions = PARTITIONS,
     max_rules: MaxRules = Settings.max_rules,
     dthr: Dthr = Settings.dthr,
@@ -47,7 +51,7 @@ def serve(
     refit_every: RefitEvery = REFIT_EVERY,
     refit_window: RefitWindow = REFIT_WINDOW,
 ) -> None:
-    """Run a worker: learn each station from Kafka and publish its estimates.
+    """Run a worker: keep each station's record, and publish its live series.
 
     It serves /metrics, /healthz and /readyz. Start more workers to share the stations.
     With --compare it fills nothing, and publishes those models' predictions to NAME.scores.
@@ -55,7 +59,7 @@ def serve(
     log_to_stderr(as_json=log_json)
     stop = _stop_on_signals(status=int(until_idle))
 
-    from service.stream.job import filling
+    from service.stream.filling import filling
     from service.stream.telemetry import Telemetry
     from service.stream.worker import Worker
     from service.web.metrics.server import listening, metrics_app
@@ -71,7 +75,15 @@ def serve(
         else:
             job = filling(connection, settings)
         worker = Worker(
-            connection, job, partitions, session_timeout, until_idle, skip_lost, telemetry, stop
+            connection,
+            job,
+            telemetry,
+            stop,
+            partitions,
+            session_timeout,
+            until_idle=until_idle,
+            skip_lost=skip_lost,
+            new_settings=new_settings,
         )
         app = metrics_app(
             statuses=list if compare else telemetry.stations,
@@ -90,6 +102,9 @@ def serve(
     log.info("Stopped after %s", telemetry.summary())
     if until_idle and not worker.caught_up:
         log.error("Interrupted before every reading was processed")
+        raise typer.Exit(1)
+    if worker.failed:
+        log.error("Every station is up to date except %s", ", ".join(worker.failed))
         raise typer.Exit(1)
 
 

@@ -5,25 +5,30 @@ from __future__ import annotations
 import logging
 import ssl
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
+from kafka.consumer.fetcher import ConsumerRecord
 
 from service.stream.connection import Connection, StreamError
-from service.stream.workarounds import mend_client
+from service.stream.workarounds import Producer, mend_client
 
 log = logging.getLogger(__name__)
 
 TIMEOUT_S = 15  # for a broker to answer; longer than a cluster takes to replace a leader
 RETRY_S = 1
-BATCH_BYTES = 1 << 18
+PATIENCE_S = 30  # of work that should not wait for ever
+POLL_MS = 200
 REFUSALS = (errors.SaslAuthenticationFailedError, errors.AuthorizationError)
 _ATTEMPT_MS = 3000
-_PATIENCE_S = 30  # of commands that should not wait for ever
+_STALL_S = 180  # longer than a dead worker's transaction can stay open
 _Answer = TypeVar("_Answer")
+
+# Topic, value, key, headers and partition, as `send` takes them. A value of None is a tombstone.
+Outgoing = tuple[str, bytes | None, bytes | None, list[tuple[str, bytes]] | None, int]
 
 
 def admin(connection: Connection) -> KafkaAdminClient:
@@ -45,16 +50,58 @@ def consumer(connection: Connection, **settings: Any) -> KafkaConsumer:
     return KafkaConsumer(**_common(connection), **safe | settings)
 
 
+def poll(client: KafkaConsumer, most: int | None = None) -> list[ConsumerRecord]:
+    """What has been fetched, or else what comes in a moment."""
+    return [record for records in client.poll(POLL_MS, most).values() for record in records]
+
+
+def reached(client: KafkaConsumer, ends: Mapping[TopicPartition, int]) -> bool:
+    return all((client.position(p, POLL_MS) or 0) >= end for p, end in ends.items())
+
+
+def rewind(client: KafkaConsumer, partitions: Iterable[TopicPartition]) -> None:
+    """Have a consumer read these partitions alone, from their beginnings."""
+    client.assign(list(partitions))
+    client.seek_to_beginning()
+
+
+def read_to(
+    client: KafkaConsumer, ends: Mapping[TopicPartition, int]
+) -> Iterator[list[ConsumerRecord]]:
+    """Read on until the partitions have reached `ends`, and perhaps a little further."""
+    moved_at = time.monotonic()
+    while not reached(client, ends):
+        if records := poll(client):
+            yield records
+            moved_at = time.monotonic()
+        elif time.monotonic() > moved_at + _STALL_S:
+            raise errors.KafkaTimeoutError(
+                f"{min(ends).topic} could not be read for {_STALL_S} s; if the brokers are well, "
+                "they have left a transaction hanging, as Kafka 4.3 and 4.4.0 can after a crash: "
+                "replay the records under a new --prefix"
+            )
+
+
+def deliver(client: KafkaProducer, records: Iterable[Outgoing]) -> None:
+    """Send records, and raise unless the broker has accepted every one."""
+    futures = [client.send(*record) for record in records]
+    with suppress(errors.UnknownError):  # its word for a batch that was too large and is split
+        client.flush(TIMEOUT_S)
+    for future in futures:
+        if not future.succeeded():
+            future.get(TIMEOUT_S)
+
+
 @contextmanager
 def producer(connection: Connection, **settings: Any) -> Iterator[KafkaProducer]:
     """An idempotent producer of large batches. What is not flushed on leaving is dropped."""
-    client = KafkaProducer(
+    client = Producer(
         **_common(connection),
         **settings,
         enable_idempotence=True,
         metrics_enabled=False,
         compression_type="zstd",
-        batch_size=BATCH_BYTES,
+        batch_size=1 << 18,
         linger_ms=1000,  # callers flush
         max_request_size=1 << 22,
         retry_backoff_ms=10,  # it waits this long whenever a transaction closely follows another
@@ -62,8 +109,6 @@ def producer(connection: Connection, **settings: Any) -> Iterator[KafkaProducer]
     try:
         yield client
     finally:
-        # Its `close` flushes first, and gives up on closing if that times out.
-        client.flush = lambda timeout: None
         client.close(timeout=0)
 
 
@@ -107,15 +152,26 @@ def refusal(connection: Connection, cause: object) -> StreamError:
     )
 
 
-def ask(connection: Connection, question: Callable[[KafkaAdminClient], _Answer]) -> _Answer:
+def is_passing(error: Exception) -> bool:
+    """Whether a failure is of the kind that an outage causes, and not a refusal."""
+    return isinstance(error, errors.RetriableError | errors.UnknownBrokerIdError)
+
+
+def ask(
+    connection: Connection,
+    question: Callable[[KafkaAdminClient], _Answer],
+    patience_s: float = PATIENCE_S,
+) -> _Answer:
     """Put a question to the cluster, waiting a while if it is absent or electing leaders."""
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline = time.monotonic() + patience_s
     while True:
         try:
             if not (cause := unreachable(connection)):
                 with admin(connection) as client:
                     return question(client)
-        except (errors.RetriableError, errors.UnknownBrokerIdError) as error:
+        except errors.KafkaError as error:
+            if not is_passing(error):
+                raise
             cause = f"Kafka at {connection.bootstrap} is not ready ({error})"
         if time.monotonic() > deadline:
             raise StreamError(f"{cause}: check the cluster, --bootstrap and --security-protocol")

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from service.errors import PanfillError
 
+PARTITIONS = 6  # of a new readings topic
+
 
 class StreamError(PanfillError):
     """Something on the cluster, or in the way to it, that waiting will not mend."""
@@ -78,5 +80,5 @@ class Connection:
         return self.security_protocol.endswith("SSL")
 
     def topic(self, name: str) -> str:
-        """The full name of `readings`, `estimates`, `state`, `rejected` or `scores`."""
+        """The full name of a topic such as `readings`."""
         return f"{self.prefix}.{name}"

@@ -1,90 +1,70 @@
-"""Reading what the workers publish: up to now for `export`, or for ever for the dashboard."""
+"""Following the records and the scores for ever, as the dashboard does."""
 
 from __future__ import annotations
 
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from kafka import KafkaConsumer, TopicPartition, errors
+from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.consumer.fetcher import ConsumerRecord
-from numpy.typing import NDArray
 
 from service.compare.messages import Score, parse_score
-from service.record.estimate import ESTIMATE
-from service.record.messages import decode_estimate
+from service.model.settings import Settings
+from service.record.record import Record
 from service.stream import clients, topics
 from service.stream.connection import Connection, StreamError
+from service.stream.state import FETCH_BYTES, StoredPartition
+from service.stream.stored import settings_of, waiting
 
 log = logging.getLogger(__name__)
 
-PROGRESS_KEY = b"\0progress"  # on a state topic, beside the stations; no name has a NUL
-_POLL_MS = 200
 _CHECK_S = 1.0  # between looks at where the topics end
-_STALL_S = 180  # longer than a dead worker's transaction can stay open
 
 
 @dataclass
 class Update:
-    """What has been published since the last update, by station."""
+    """What has changed since the last update, and how things stand.
 
-    estimates: dict[str, NDArray[np.void]] = field(default_factory=dict)  # for `History.add`
-    snapshots: dict[str, bytes] = field(default_factory=dict)  # the latest of each
+    Attributes
+    ----------
+    reset
+        The topics, or the whole cluster, have been replaced: forget all that came before.
+    records
+        Each changed record, whole.
+    scores
+        A score without `observed_mm` has been withdrawn.
+    settings
+        The workers'; None until they have stored any.
+    waiting
+        Messages that no worker has processed yet.
+    problem
+        Why the records cannot be shown, if they cannot.
+    """
+
+    reset: bool = False
+    records: dict[str, Record] = field(default_factory=dict)
     scores: dict[str, list[Score]] = field(default_factory=dict)
+    settings: Settings | None = None
+    waiting: int = 0
+    problem: str | None = None
     connected: bool = True
     caught_up: bool = False
 
 
-def read_to(
-    consumer: KafkaConsumer, ends: Mapping[TopicPartition, int]
-) -> Iterator[list[ConsumerRecord]]:
-    """Read partitions from their beginnings until they have reached `ends`."""
-    consumer.assign(list(ends))
-    consumer.seek_to_beginning()
-    moved_at = time.monotonic()
-    while not reached(consumer, ends):
-        if records := _poll(consumer):
-            moved_at = time.monotonic()
-            yield records
-        elif time.monotonic() > moved_at + _STALL_S:
-            raise errors.KafkaTimeoutError(
-                f"{min(ends).topic} could not be read for {_STALL_S} s; if the brokers are well, "
-                "they have left a transaction hanging, as Kafka 4.3 and 4.4.0 can after a crash: "
-                "replay the records under a new --prefix"
-            )
-
-
-def reached(consumer: KafkaConsumer, ends: Mapping[TopicPartition, int]) -> bool:
-    return all((consumer.position(p, _POLL_MS) or 0) >= end for p, end in ends.items())
-
-
-def read_estimates(connection: Connection) -> Iterator[dict[str, NDArray[np.void]]]:
-    """Every estimate published so far, a batch at a time and by station."""
-    topic = connection.topic("estimates")
-    with clients.explaining(connection):
-        ends = clients.ask(
-            connection, lambda admin: topics.ends_of(admin, topics.partitions_of(admin, [topic]))
-        )
-        if not ends:
-            raise StreamError(f"there is no topic {topic}: check --prefix, or run `panfill serve`")
-        with clients.consumer(connection) as consumer:
-            for records in read_to(consumer, ends):
-                yield _update(connection, records).estimates
-
-
 def follow(connection: Connection) -> Generator[Update]:
-    """Estimates, snapshots and scores from the beginning and for ever, through any outage."""
-    offsets: dict[TopicPartition, int] = {}
+    """Everything from the beginning, through any outage, with several updates a second."""
+    follower = _Follower(connection)
     while True:
         try:
             if cause := clients.unreachable(connection):
                 log.warning("Waiting: %s", cause)
             else:
-                yield from _follow_from(connection, offsets)
+                yield from follower.updates()
+                continue
         except clients.REFUSALS as error:
             raise clients.refusal(connection, error) from None
         except errors.KafkaError as error:
@@ -93,61 +73,84 @@ def follow(connection: Connection) -> Generator[Update]:
         yield Update(connected=False)
 
 
-def _follow_from(connection: Connection, offsets: dict[TopicPartition, int]) -> Iterator[Update]:
-    names = [connection.topic(name) for name in ("estimates", "state", "scores")]
-    with (
-        clients.admin(connection) as admin,
-        clients.consumer(connection, auto_offset_reset="earliest") as consumer,
-    ):
-        caught_up = False
-        while True:
-            ends = topics.ends_of(admin, topics.partitions_of(admin, names))
-            if set(ends) != consumer.assignment():
-                consumer.assign(list(ends))
-                for partition in ends.keys() & offsets.keys():
-                    consumer.seek(partition, offsets[partition])
-            check_at = time.monotonic() + _CHECK_S
-            while time.monotonic() < check_at:
-                records = _poll(consumer)
-                for record in records:
-                    offsets[TopicPartition(record.topic, record.partition)] = record.offset + 1
-                update = _update(connection, records)
-                update.caught_up = caught_up = caught_up or reached(consumer, ends)
-                yield update
+class _Follower:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._state, self._scores = connection.topic("state"), connection.topic("scores")
+        self._ids: dict[str, str] = {}
+        self._offsets: dict[TopicPartition, int] = {}
+        self._stored: dict[int, StoredPartition] = {}
 
+    def updates(self) -> Iterator[Update]:
+        """Until the topics are no longer the ones that it has been reading."""
+        with (
+            clients.admin(self._connection) as admin,
+            clients.consumer(
+                self._connection,
+                auto_offset_reset="earliest",
+                max_partition_fetch_bytes=FETCH_BYTES,
+            ) as consumer,
+        ):
+            caught_up = False
+            while (ends := self._ends(admin)) is not None:
+                if set(ends) != consumer.assignment():
+                    consumer.assign(list(ends))
+                    for partition in ends.keys() & self._offsets.keys():
+                        consumer.seek(partition, self._offsets[partition])
+                check_at, count = time.monotonic() + _CHECK_S, None
+                while time.monotonic() < check_at:
+                    update = self._update(clients.poll(consumer))
+                    update.caught_up = caught_up = caught_up or clients.reached(consumer, ends)
+                    if caught_up and not update.problem and (count is None or update.records):
+                        count = waiting(admin, self._connection, self._stored.values())
+                    update.waiting = count or 0
+                    yield update
+        self._ids, self._offsets, self._stored = {}, {}, {}
+        yield Update(reset=True)
 
-def _poll(consumer: KafkaConsumer) -> list[ConsumerRecord]:
-    return [record for records in consumer.poll(_POLL_MS).values() for record in records]
+    def _ends(self, admin: KafkaAdminClient) -> dict[TopicPartition, int] | None:
+        """Where the topics end; None if one has been replaced, or has lost what was read."""
+        ids = topics.ids_of(admin, [self._state, self._scores])
+        if not self._ids.items() <= ids.items():
+            return None
+        self._ids = ids
+        ends = topics.ends_of(admin, topics.partitions_of(admin, ids)) if ids else {}
+        return None if any(self._offsets.get(p, 0) > end for p, end in ends.items()) else ends
 
-
-def _update(connection: Connection, records: list[ConsumerRecord]) -> Update:
-    by_topic = defaultdict(list)
-    for record in records:
-        if record.value and record.key not in (None, PROGRESS_KEY):
-            by_topic[record.topic].append(record)
-    rows = _by_station(by_topic[connection.topic("estimates")], decode_estimate)
-    return Update(
-        estimates={station: np.array(days, ESTIMATE) for station, days in rows.items()},
-        snapshots={
-            record.key.decode(errors="replace"): record.value
-            for record in by_topic[connection.topic("state")]
-        },
-        scores=_by_station(by_topic[connection.topic("scores")], parse_score),
-    )
-
-
-def _by_station(
-    records: list[ConsumerRecord], decode: Callable[[bytes], tuple[str, Any]]
-) -> dict[str, list[Any]]:
-    decoded = defaultdict(list)
-    for record in records:
+    def _update(self, records: list[ConsumerRecord]) -> Update:
+        scores = defaultdict(list)
+        for record in records:
+            place = TopicPartition(record.topic, record.partition)
+            self._offsets[place] = record.offset + 1
+            if record.topic == self._state:
+                if record.partition not in self._stored:
+                    self._stored[record.partition] = StoredPartition(place)
+                self._stored[record.partition].add(record)
+            elif found := _score(record):
+                scores[found[0]].append(found[1])
+        update = Update(scores=dict(scores))
+        whole = [partition for partition in self._stored.values() if partition.is_whole]
         try:
-            station, item = decode(record.value)
-        except (ValueError, KeyError, TypeError):
-            log.warning(
-                "Ignored offset %d of %s[%d]: this version of panfill did not write it",
-                *(record.offset, record.topic, record.partition),
-            )
-        else:
-            decoded[station].append(item)
-    return dict(decoded)
+            update.settings = settings_of(whole)
+            changed = {name: p.open(name)[1] for p in whole for name in p.changed}
+        except StreamError as error:
+            update.problem = str(error)
+            return update
+        for partition in whole:
+            partition.changed.clear()
+        update.records = changed
+        return update
+
+
+def _score(record: ConsumerRecord) -> tuple[str, Score] | None:
+    try:
+        if record.value is not None:
+            return parse_score(record.value)
+        station, date, _ = record.key.decode().rsplit("/", 2)
+        return station, Score(int(np.datetime64(date, "D").astype(np.int64)), None, {})
+    except (ValueError, KeyError, TypeError, AttributeError):
+        log.warning(
+            "Ignored offset %d of %s[%d]: this version of panfill did not write it",
+            *(record.offset, record.topic, record.partition),
+        )
+        return None

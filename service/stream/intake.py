@@ -1,27 +1,35 @@
-"""From raw records to each station's readings in order, and the reasons for turning some away."""
+"""Where each message goes: into its station's record, to another worker, or back with a reason."""
 
 from __future__ import annotations
 
 import enum
-import heapq
+import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kafka.consumer.fetcher import ConsumerRecord
 from pydantic import ValidationError
 
-from service.engine.station import ChannelLimitError
-from service.record.messages import EPOCH_ORDINAL, Reading, stack_readings
-from service.record.reading import EXTRA_PREFIX, FUTURE_DAYS, MAX_EXTRAS
-from service.stream.job import Processor
+from service.record.edits import Edit
+from service.record.entries import Origin
+from service.record.messages import Reading, parse_message, too_early
+from service.record.record import Record
+from service.stream.clients import Outgoing
+from service.stream.job import JobTopics
+from service.stream.topics import MAX_REJECTED_BYTES, partition_for
+
+log = logging.getLogger(__name__)
 
 MAX_MESSAGE_BYTES = 1 << 16
 _MAX_DETAIL = 300  # characters: it can quote the message, and has to fit a header
+_MAX_KEY_BYTES = 1024
+_HEADROOM_BYTES = 4096  # for a rejected message's key and headers
+_DEFAULT_LIMIT_BYTES = 1 << 20  # Kafka's own, for a message
 _DAY_MS = 86_400_000
-_validate = Reading.__pydantic_validator__.validate_json
+_ORIGIN = "origin"  # a forwarded message's header: its first timestamp, partition and offset
 
 
 class Reason(enum.StrEnum):
@@ -34,103 +42,138 @@ class Reason(enum.StrEnum):
     WRONG_KEY = "wrong_key"
     FUTURE_DATE = "future_date"
     TOO_MANY_CHANNELS = "too_many_channels"
+    TOO_MANY_EDITS = "too_many_edits"
+    FAILED = "failed"
+
+
+class Accepted(NamedTuple):
+    message: Reading | Edit
+    origin: Origin
+    record: ConsumerRecord
 
 
 class Rejection(NamedTuple):
     record: ConsumerRecord
+    origin: Origin
     reason: Reason
     detail: str
 
 
-Arrival = tuple[ConsumerRecord, Reading]
+@dataclass
+class Batch:
+    """Some messages, sorted out for a worker."""
+
+    own: dict[str, list[Accepted]] = field(default_factory=dict)  # by station
+    strays: list[Accepted] = field(default_factory=list)  # of other workers' stations
+    rejections: list[Rejection] = field(default_factory=list)
 
 
-def parse(record: ConsumerRecord) -> Reading | Rejection:
-    """The reading in a record, or what is wrong with it."""
+def parse(record: ConsumerRecord, origin: Origin) -> Accepted | Rejection:
+    """The reading or edit in a record, or what is wrong with it."""
     if not record.value:
-        return Rejection(record, Reason.EMPTY, "the message has no value")
+        return Rejection(record, origin, Reason.EMPTY, "the message has no value")
     if len(record.value) > MAX_MESSAGE_BYTES:
         detail = f"{len(record.value)} bytes, and the limit is {MAX_MESSAGE_BYTES}"
-        return Rejection(record, Reason.TOO_LARGE, detail)
+        return Rejection(record, origin, Reason.TOO_LARGE, detail)
     try:
-        reading: Reading = _validate(record.value)
+        message = parse_message(record.value)
     except ValidationError as error:
-        return _explain(record, error)
-    if record.key and record.key != reading.station.encode():
-        return Rejection(record, Reason.WRONG_KEY, f"the key must be {reading.station}")
-    if reading.date.toordinal() - EPOCH_ORDINAL > _sent_ms(record) // _DAY_MS + FUTURE_DAYS:
-        detail = f"{reading.date} is more than {FUTURE_DAYS} days after the message's timestamp"
-        return Rejection(record, Reason.FUTURE_DATE, detail)
-    return reading
+        return Rejection(record, origin, *_explain(error))
+    if record.key and record.key != message.station.encode():
+        return Rejection(record, origin, Reason.WRONG_KEY, f"the key must be {message.station}")
+    if why := too_early(message, _sent_ms(origin[0])):
+        return Rejection(record, origin, Reason.FUTURE_DATE, why)
+    return Accepted(message, origin, record)
 
 
-def sort_out(
-    records: Iterable[ConsumerRecord], is_due: Callable[[bytes, ConsumerRecord], bool]
-) -> tuple[dict[str, list[Arrival]], list[Rejection]]:
-    """Each station's readings in the order they were sent, and the rejections.
-
-    `is_due(station, record)` says whether a record is this worker's to handle. Records come
-    partition by partition.
-    """
-    stations: dict[str, list[Arrival]] = defaultdict(list)
-    rejections = []
+def sort_out(records: Iterable[ConsumerRecord], topics: JobTopics, held: Container[int]) -> Batch:
+    """For a worker that holds these state partitions."""
+    batch, readings = Batch(), topics.readings.name
+    by_station: dict[str, list[Accepted]] = defaultdict(list)
     for record in records:
-        if record.key and not is_due(record.key, record):
-            continue
-        parsed = parse(record)
-        if isinstance(parsed, Rejection):
-            if record.key or is_due(b"", record):
-                rejections.append(parsed)
-        elif record.key or is_due(parsed.station.encode(), record):
-            stations[parsed.station].append((record, parsed))
-    return {name: _merged(arrivals) for name, arrivals in stations.items()}, rejections
+        origin = record.timestamp, record.partition, record.offset
+        parsed = parse(record, origin if record.topic == readings else _origin(record) or origin)
+        if isinstance(parsed, Accepted):
+            by_station[parsed.message.station].append(parsed)
+        else:
+            batch.rejections.append(parsed)
+    for station, accepted in by_station.items():
+        if partition_for(station.encode(), topics.state.partitions) in held:
+            batch.own[station] = accepted
+        else:
+            batch.strays += accepted
+    return batch
 
 
-def learn(
-    processor: Processor, arrivals: Sequence[Arrival], rejections: list[Rejection]
-) -> Iterator[Any]:
-    """A processor's outputs for the readings, but for those that bring too many channels."""
-    readings = [reading for _, reading in arrivals]
-    extras = {
-        name
-        for reading in readings
-        for name, value in reading.__pydantic_extra__.items()
-        if value is not None
-    }
-    if len(extras) <= MAX_EXTRAS:
-        try:
-            yield processor.process(stack_readings(readings, tuple(sorted(extras))))
-            return
-        except ChannelLimitError:
-            pass
-    # Halving finds just the readings that would be refused if each came by itself.
-    if half := len(arrivals) // 2:
-        yield from learn(processor, arrivals[:half], rejections)
-        yield from learn(processor, arrivals[half:], rejections)
-    else:
-        detail = f"a station may have at most {MAX_EXTRAS} {EXTRA_PREFIX} channels"
-        rejections.append(Rejection(arrivals[0][0], Reason.TOO_MANY_CHANNELS, detail))
+def merge(
+    record: Record, accepted: Sequence[Accepted], *, before_upgrade: bool = False
+) -> list[Rejection]:
+    """Add messages to a record, and return those that it will not take."""
+    try:
+        refused = record.add([each[:2] for each in accepted], before_upgrade)
+    except Exception as error:
+        # To add a message twice changes nothing, so halving finds just those at fault.
+        if half := len(accepted) // 2:
+            halves = accepted[:half], accepted[half:]
+            return [
+                r for part in halves for r in merge(record, part, before_upgrade=before_upgrade)
+            ]
+        log.exception("A message for station %r could not be merged", accepted[0].message.station)
+        return [_refusal(accepted[0], repr(error), Reason.FAILED)]
+    return [_refusal(accepted[index], why) for index, why in refused]
 
 
-def _sent_ms(record: ConsumerRecord) -> float:
-    """Its timestamp, or the present in place of one that is absent, in seconds, or days ahead."""
+def passed_on(batch: Batch, topics: JobTopics) -> Iterator[Outgoing]:
+    """The batch's messages for the forwarded topic and the rejected topic."""
+    for message, origin, record in batch.strays:
+        key, headers = message.station.encode(), [(_ORIGIN, b"%d %d %d" % origin)]
+        partition = partition_for(key, topics.state.partitions)
+        yield topics.forwarded.name, record.value, key, headers, partition
+    if not topics.rejected:
+        return
+    limit = int(topics.rejected.settings.get("max.message.bytes", _DEFAULT_LIMIT_BYTES))
+    room = max(0, min(limit, MAX_REJECTED_BYTES) - _HEADROOM_BYTES)
+    for record, (timestamp, partition, offset), reason, detail in batch.rejections:
+        facts = {
+            "reason": reason,
+            "detail": detail[:_MAX_DETAIL],
+            "topic": topics.readings.name,
+            "partition": partition,
+            "offset": offset,
+            "timestamp": timestamp,
+            "size": record.serialized_value_size,
+        }
+        headers = [(name, str(fact).encode()) for name, fact in facts.items()]
+        # The message goes as it came, so that it can be mended and sent again.
+        key = record.key and record.key[:_MAX_KEY_BYTES]
+        yield topics.rejected.name, (record.value or b"")[:room], key, headers, 0
+
+
+def _origin(forwarded: ConsumerRecord) -> Origin | None:
+    try:
+        timestamp_ms, partition, offset = map(int, dict(forwarded.headers)[_ORIGIN].split())
+    except (KeyError, ValueError, AttributeError):
+        return None  # someone else has written to the topic
+    return timestamp_ms, partition, offset
+
+
+def _refusal(accepted: Accepted, why: str, reason: Reason | None = None) -> Rejection:
+    is_edit = isinstance(accepted.message, Edit)
+    limit = Reason.TOO_MANY_EDITS if is_edit else Reason.TOO_MANY_CHANNELS
+    return Rejection(accepted.record, accepted.origin, reason or limit, why)
+
+
+def _sent_ms(timestamp_ms: int) -> float:
+    """The timestamp, or the present in place of one that is absent, in seconds, or days ahead."""
     now_ms = time.time() * 1000
-    return record.timestamp if 365 * _DAY_MS < record.timestamp < now_ms + _DAY_MS else now_ms
+    return timestamp_ms if 365 * _DAY_MS < timestamp_ms < now_ms + _DAY_MS else now_ms
 
 
-def _merged(arrivals: list[Arrival]) -> list[Arrival]:
-    """Interleave the partitions' runs by timestamp, and within a millisecond by date."""
-    if arrivals[0][0].partition == arrivals[-1][0].partition:
-        return arrivals
-    runs = [list(run) for _, run in groupby(arrivals, lambda arrival: arrival[0].partition)]
-    return list(heapq.merge(*runs, key=lambda arrival: (arrival[0].timestamp, arrival[1].date)))
-
-
-def _explain(record: ConsumerRecord, error: ValidationError) -> Rejection:
+def _explain(error: ValidationError) -> tuple[Reason, str]:
     fault = error.errors(include_url=False, include_context=False, include_input=False)[0]
     if fault["type"] == "json_invalid":
-        return Rejection(record, Reason.NOT_JSON, fault["msg"])
-    field, cause = str(fault["loc"][0]) if fault["loc"] else "message", fault["msg"]
+        return Reason.NOT_JSON, fault["msg"]
+    name, cause = str(fault["loc"][0]) if fault["loc"] else "message", fault["msg"]
     if fault["type"] == "string_pattern_mismatch":
         cause = "Must not be empty, have a space at either end, or hold control characters"
-    return Rejection(record, Reason.INVALID, f"{field[:100]}: {cause}"[:_MAX_DETAIL])
+    return Reason.INVALID, f"{name[:100]}: {cause}"

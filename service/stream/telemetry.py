@@ -19,9 +19,14 @@ class Telemetry:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self.statuses: dict[str, Any] = {}  # by station, as of the last commit
+        self.failed: set[str] = set()  # stations whose model raised an exception
         shared: dict[str, Any] = {"namespace": "panfill", "registry": self.registry}
         self.messages = Counter("messages", "Messages handled, rejected ones too.", **shared)
         self.rejected = Counter("rejected", "Messages rejected.", ["reason"], **shared)
+        self.forwarded = Counter("forwarded", "Messages passed to another worker.", **shared)
+        self.dirty = Gauge("dirty_stations", "Stations with output yet to publish.", **shared)
+        failed = Gauge("failed_stations", "Stations whose model has failed.", **shared)
+        failed.set_function(lambda: len(self.failed))
         self.reconnects = Counter("reconnects", "Times that Kafka failed the worker.", **shared)
         self.commit_seconds = Histogram("commit_seconds", "Time to publish a batch.", **shared)
         self.partitions = Gauge("partitions", "Partitions of the state topic held.", **shared)
@@ -42,12 +47,18 @@ class Telemetry:
             f"{count('panfill_messages_total'):.0f} messages, of which {rejected:.0f} were rejected"
         )
 
+    def show_station(self, name: str, status: Any, *, failed: bool) -> None:
+        if status is not None:
+            self.statuses[name] = status
+        (self.failed.add if failed else self.failed.discard)(name)
+
     def show_lag(self, lag: Mapping[int, int]) -> None:
         for partition, offsets in lag.items():
             self._lag.labels(partition).set(offsets)
 
-    def forget_homes(self) -> None:
-        self.statuses = {}
+    def forget_assignment(self) -> None:
+        self.statuses, self.failed = {}, set()
+        self.dirty.set(0)
         self.partitions.set(0)
         self._lag.clear()
 

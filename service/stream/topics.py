@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from kafka import KafkaAdminClient, OffsetSpec, TopicPartition, errors
 from kafka.admin import ConfigResource
+
+from service.stream.connection import StreamError
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,19 @@ REJECTED = {
     "max.message.bytes": str(MAX_REJECTED_BYTES),
 }
 
+# Managed brokers refuse some of these, and nothing is lost without them.
+_OPTIONAL = ("segment.ms", "segment.bytes", "max.message.bytes", "min.insync.replicas")
+_CREATION_REFUSALS = (
+    errors.PolicyViolationError,
+    errors.InvalidConfigurationError,
+    errors.InvalidRequestError,
+    errors.InvalidPartitionsError,
+    errors.InvalidTopicError,
+)
+
 
 class Topic(NamedTuple):
+    name: str
     id: str  # a topic that is deleted and made again gets another
     partitions: int
     replicas: int
@@ -34,7 +46,7 @@ class Topic(NamedTuple):
 
 
 def partition_for(key: bytes, partitions: int) -> int:
-    """Where a station belongs among so many partitions. Snapshots rely on this never changing."""
+    """Where a station belongs among so many partitions. Stored records rely on it for good."""
     return zlib.crc32(key) % partitions
 
 
@@ -44,17 +56,43 @@ def ensure(
     """Create a topic if it is missing, and warn of any unsafe setting that it has."""
     brokers = len(admin.describe_cluster()["brokers"])
     if not partitions_of(admin, [name]):
-        replicas = min(3, brokers)
-        configs = {**settings, "min.insync.replicas": str(max(1, replicas - 1))}
-        layout = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
-        with suppress(errors.TopicAlreadyExistsError):  # another process was quicker
-            admin.create_topics({name: layout})
-            log.info("Created %s: %d partitions, replicated %dx", name, partitions, replicas)
+        _create(admin, name, settings, partitions, min(3, brokers))
         admin.wait_for_topics([name])
     topic = describe(admin, name)
     for hazard in _hazards(topic, settings, brokers):
         log.warning("Unsafe topic %s: %s", name, hazard)
     return topic
+
+
+def _create(
+    admin: KafkaAdminClient, name: str, settings: Mapping[str, str], partitions: int, replicas: int
+) -> None:
+    """Create a topic with as many of the optional settings as the broker allows."""
+    shape = {"num_partitions": partitions, "replication_factor": replicas}
+
+    def refusal(configs: Mapping[str, str], *, trial: bool) -> Exception | None:
+        try:
+            admin.create_topics({name: shape | {"configs": dict(configs)}}, validate_only=trial)
+        except errors.TopicAlreadyExistsError:
+            pass  # another process was quicker
+        except _CREATION_REFUSALS as error:
+            return error  # type: ignore[no-any-return]
+        return None
+
+    wanted = {**settings, "min.insync.replicas": str(max(1, replicas - 1))}
+    if refusal(wanted, trial=False):
+        allowed = {key: value for key, value in wanted.items() if key not in _OPTIONAL}
+        for key in _OPTIONAL:
+            if key in wanted and not refusal(allowed | {key: wanted[key]}, trial=True):
+                allowed[key] = wanted[key]
+        if error := refusal(allowed, trial=False):
+            needed = ", ".join(f"{key}={value}" for key, value in allowed.items())
+            raise StreamError(
+                f"the broker refuses to create {name} ({error}): have it created with "
+                f"{partitions} partitions and {needed}"
+            )
+        log.info("The broker does not let %s have %s", name, ", ".join(wanted.keys() - allowed))
+    log.info("Created %s: %d partitions, replicated %dx", name, partitions, replicas)
 
 
 def describe(admin: KafkaAdminClient, name: str) -> Topic:
@@ -64,7 +102,13 @@ def describe(admin: KafkaAdminClient, name: str) -> Topic:
     configs = admin.describe_configs([ConfigResource("TOPIC", name)], config_filter="all")
     settings = {setting: entry["value"] for setting, entry in configs["topic"][name].items()}
     replicas = len(partitions[0]["replica_nodes"])
-    return Topic(str(found["topic_id"]), len(partitions), replicas, settings)
+    return Topic(name, str(found["topic_id"]), len(partitions), replicas, settings)
+
+
+def ids_of(admin: KafkaAdminClient, topics: Iterable[str]) -> dict[str, str]:
+    """The ids of those topics that exist."""
+    found = admin.describe_topics(list(topics))
+    return {topic["name"]: str(topic["topic_id"]) for topic in found if topic["partitions"]}
 
 
 def partitions_of(admin: KafkaAdminClient, topics: Iterable[str]) -> list[TopicPartition]:
@@ -87,6 +131,14 @@ def ends_of(
     isolation = "read_committed" if settled else "read_uncommitted"
     latest = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), isolation)
     return {partition: end.offset for partition, end in latest.items()}
+
+
+def beginnings_of(
+    admin: KafkaAdminClient, partitions: Iterable[TopicPartition]
+) -> dict[TopicPartition, int]:
+    """The first offset of each partition that retention has left."""
+    earliest = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
+    return {partition: first.offset for partition, first in earliest.items()}
 
 
 def _hazards(topic: Topic, wanted: Mapping[str, str], brokers: int) -> Iterator[str]:

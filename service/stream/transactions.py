@@ -1,8 +1,8 @@
-"""Publishing a batch's results, snapshots and progress together or not at all."""
+"""Publishing results, records and progress together or not at all."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 from threading import Thread
@@ -11,48 +11,50 @@ from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
 from service.stream import clients
 from service.stream.connection import Connection
-from service.stream.delivery import Outgoing, deliver
-from service.stream.membership import Term
+from service.stream.group import Assignment
 
 _TRANSACTION_TIMEOUT_S = 120
 
 
 @contextmanager
-def producer_for(connection: Connection, term: Term) -> Iterator[KafkaProducer]:
-    """A producer for the term, once the former owners of its homes can write no more.
+def producer_for(connection: Connection, assignment: Assignment) -> Iterator[KafkaProducer]:
+    """A producer for an assignment, once the former owners of its partitions can write no more.
 
-    A worker writes under the id of its first home. Each id thus has a new claimant after every
-    rebalance, which aborts at once whatever a dead or frozen worker left open.
+    A worker writes under the id of its first state partition. Each id thus has a new claimant after
+    every rebalance, which aborts at once whatever a dead or frozen worker left open. The ids are
+    those of format 1, so that this holds for its workers too.
     """
 
-    def claiming(home: int) -> AbstractContextManager[KafkaProducer]:
+    def claiming(partition: int) -> AbstractContextManager[KafkaProducer]:
         return clients.producer(
             connection,
-            transactional_id=f"{term.generation.group_id}.home-{home}",
+            transactional_id=f"{assignment.generation.group_id}.home-{partition}",
             transaction_timeout_ms=_TRANSACTION_TIMEOUT_S * 1000,
         )
 
-    for home in term.homes[1:]:
-        with claiming(home) as producer:
-            producer.init_transactions()
-    with claiming(term.homes[0]) as producer:
-        producer.init_transactions()
+    first, *others = assignment.state_partitions
+    for partition in others:
+        with claiming(partition) as producer:
+            _bounded(producer.init_transactions)
+    with claiming(first) as producer:
+        _bounded(producer.init_transactions)
         yield producer
 
 
 def commit(
     producer: KafkaProducer,
-    term: Term,
-    records: Iterable[Outgoing],
-    roomy_topics: Container[str],
-    offsets: Mapping[TopicPartition, int],
+    assignment: Assignment,
+    records: Iterable[clients.Outgoing],
+    offsets: Mapping[TopicPartition, OffsetAndMetadata],
 ) -> None:
-    """One transaction, which the broker refuses if the term is over."""
+    """Everything that a worker ever writes is written here."""
+    # 1. Begin. Readers see nothing of what follows until step 4.
     producer.begin_transaction()
-    # The records go first, so that whoever is given these homes next can see what to wait for.
-    deliver(producer, records, roomy_topics)
-    done = {partition: OffsetAndMetadata(offset) for partition, offset in offsets.items()}
-    _bounded(lambda: producer.send_offsets_to_transaction(done, term.generation))
+    # 2. Write. This comes before step 3, so that the partitions' next owner sees what to wait for.
+    clients.deliver(producer, records)
+    # 3. Add the group's offsets, which the broker refuses if the assignment is over.
+    _bounded(lambda: producer.send_offsets_to_transaction(dict(offsets), assignment.generation))
+    # 4. Commit.
     _bounded(producer.commit_transaction)
 
 

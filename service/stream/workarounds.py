@@ -1,13 +1,23 @@
-"""Two faults of kafka-python, mended from outside."""
+"""Faults of kafka-python 3.0.13, mended from outside. Each has a test that shows it."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from kafka import KafkaProducer
 from kafka.cluster import ClusterMetadata
+from kafka.consumer.fetcher import Fetcher
 from kafka.record.default_records import DefaultRecordBatch
 
 _read_strictly = DefaultRecordBatch._read_msg
+
+
+class Producer(KafkaProducer):  # type: ignore[misc]
+    """`close` flushes first, and if that times out it leaves the producer running and sending."""
+
+    def flush(self, timeout: float | None = None) -> None:
+        if timeout != 0:
+            super().flush(timeout)
 
 
 class _Lenient(bytearray):
@@ -27,8 +37,15 @@ def _read_leniently(batch: DefaultRecordBatch) -> Any:
         return _read_strictly(batch)
 
 
+def _is_abort_marker(_: object, batch: DefaultRecordBatch) -> bool:
+    marker = next(batch, None) if batch.is_control_batch else None
+    return marker is not None and bool(marker.abort)
+
+
 def mend_client() -> None:
-    # Brokers accept a header name that is not UTF-8, on which it would fail for ever.
+    # Brokers accept a header name that is not UTF-8, on which a consumer would fail for ever.
     DefaultRecordBatch._read_msg = _read_leniently
-    # It ignores the setting of this name, and would remake a deleted topic with unsafe defaults.
+    # Compaction can empty a transaction marker (KAFKA-7467), with the same result.
+    Fetcher.PartitionRecords._contains_abort_marker = _is_abort_marker
+    # The setting of this name is ignored, so a deleted topic would come back with unsafe defaults.
     ClusterMetadata.DEFAULT_CONFIG["allow_auto_create_topics"] = False

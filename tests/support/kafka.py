@@ -16,9 +16,9 @@ from kafka.admin import ConfigResource
 
 from service.stream import clients, topics
 from service.stream.connection import Connection
-from service.stream.follow import read_to
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "kafka"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "panfill"
 PANFILL = Path(sys.executable).with_name("panfill")
 PATIENCE_S = 240  # only a failing test waits this long
 
@@ -127,8 +127,8 @@ class Site:
         assert "Traceback" not in process.log, process.log
         return process.log
 
-    def export(self):
-        self.run("export", "-o", self.folder / "export.csv")
+    def export(self, *options):
+        self.run("export", "-o", self.folder / "export.csv", *options)
         return (self.folder / "export.csv").read_bytes()
 
     def configure(self, name, settings):
@@ -141,7 +141,8 @@ class Site:
         with clients.admin(self.connection) as admin:
             ends = topics.ends_of(admin, topics.partitions_of(admin, [self.connection.topic(name)]))
         with clients.consumer(self.connection) as consumer:
-            return [record for records in read_to(consumer, ends) for record in records]
+            clients.rewind(consumer, ends)
+            return [record for records in clients.read_to(consumer, ends) for record in records]
 
     def __enter__(self):
         return self

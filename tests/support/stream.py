@@ -1,31 +1,37 @@
 """The promise that `export` equals `fill`, and ways to watch workers keep it."""
 
+import json
 import urllib.error
 import urllib.request
-from collections import defaultdict
-from itertools import zip_longest
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from threading import Event, Timer
 
 import numpy as np
+import pandas as pd
 from confluent_kafka import Producer
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.engine.history import History
-from service.engine.network import fill_network
-from service.files.write import estimates_csv
 from service.model.settings import Settings
-from service.record.tables import join_estimates
+from service.network.fill import fill_network
+from service.record.messages import encode_readings
+from service.record.tables import join_estimates, records_of
 from service.stream import clients, topics
-from service.stream.follow import read_estimates
-from service.stream.send import send_readings
+from service.stream.filling import filling
+from service.stream.processing import DIRTY
+from service.stream.send import Sender
+from service.stream.stored import read_live, read_stored
+from service.stream.telemetry import Telemetry
+from service.stream.worker import Worker
 from simulators.faults import inject, parse_fault
 from simulators.synthetic import network
 from tests.support.kafka import PATIENCE_S, wait_until
 
-ALL_HOMES = r"Holding partitions \[0, 1, 2, 3, 4, 5\]"
+ALL_PARTITIONS = r"Holding partitions \[0, 1, 2, 3, 4, 5\]"
 
 
 def history(stations=12, years=1):
-    """Readings in date order. Weekend totals make the engine revise what it has published."""
+    """Readings in date order. Weekend totals make the model revise what it has published."""
     return inject(network(stations, years), [parse_fault("weekends")])
 
 
@@ -34,7 +40,51 @@ def pieces(table, count):
 
 
 def send(site, *tables, partitions=6):
-    list(send_readings(site.connection, tables, partitions))
+    with closing(Sender(site.connection, partitions)) as sender:
+        for table in tables:
+            sender.send(encode_readings(table))
+
+
+def worker_for(site, job=None, settings=None, **options):
+    job = job or filling(site.connection, settings or Settings())
+    return Worker(site.connection, job, Telemetry(), Event(), 6, 30, **options)
+
+
+def serve(site, job=None, settings=None, **options):
+    """`panfill serve --until-idle` in this process, which spares the time to start another."""
+    worker = worker_for(site, job, settings, until_idle=True, **options)
+    (patience := Timer(PATIENCE_S, worker.stop.set)).start()
+    try:
+        worker.run()
+    finally:
+        patience.cancel()
+    assert worker.caught_up
+    return worker
+
+
+@contextmanager
+def running(site, job=None):
+    """A worker on a thread of this process."""
+    worker = worker_for(site, job)
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(worker.run)
+        try:
+            yield worker
+        finally:
+            worker.stop.set()
+            outcome.result()
+
+
+def reading(station, **fields):
+    return station.encode(), json.dumps({"station": station} | fields).encode()
+
+
+def held(worker):
+    return worker.telemetry.registry.get_sample_value("panfill_partitions")
+
+
+def counted(worker, name):
+    return worker.telemetry.registry.get_sample_value(f"panfill_{name}_total")
 
 
 def produce(site, messages, topic="readings", partition=-1, **settings):
@@ -52,35 +102,45 @@ def produce(site, messages, topic="readings", partition=-1, **settings):
     assert (producer.flush(PATIENCE_S), failures) == (0, [])
 
 
-def filled(table, settings=None):
-    stations = fill_network(table, settings or Settings())
-    return estimates_csv(join_estimates({name: rows for name, _, rows in stations}))
+def published(site):
+    """The estimates topic, folded into a table."""
+    stations = read_stored(site.connection).records
+    return join_estimates(read_live(site.connection, stations, lambda _: None))
 
 
-def exported(site):
-    histories = defaultdict(History)
-    for batch in read_estimates(site.connection):
-        for station, rows in batch.items():
-            histories[station].add(rows)
-    return estimates_csv(join_estimates({s: histories[s].days() for s in sorted(histories)}))
+def live_series(records, settings=None, through=None):
+    stations = fill_network(records, settings or Settings(), live=True, through=through)
+    return join_estimates({station.name: station.rows for station in stations})
 
 
 def assert_promise(site, table, settings=None):
-    lines = zip_longest(exported(site).split(b"\n"), filled(table, settings).split(b"\n"))
-    for live, fill in lines:
-        assert live == fill, f"export has {live} where fill has {fill}"
+    """The stored records are the table's, and the estimates topic holds their live series."""
+    records, stored = records_of(table), read_stored(site.connection)
+    assert (stored.settings, stored.dirty) == (settings or Settings(), [])
+    assert stored.records == records
+    pd.testing.assert_frame_equal(published(site), live_series(records, settings), check_exact=True)
+
+
+def fill_file(site, *arguments):
+    """What `panfill fill` writes."""
+    site.run("fill", *arguments, "-o", site.folder / "fill.csv")
+    return (site.folder / "fill.csv").read_bytes()
 
 
 def ends(site, admin, name, *, settled=False):
     partitions = topics.partitions_of(admin, [site.connection.topic(name)])
-    return topics.ends_of(admin, partitions, settled=settled)
+    return topics.ends_of(admin, partitions, settled=settled) if partitions else {}
 
 
 def is_caught_up(site, admin):
-    """Whether the group's offsets, as any lag monitor sees them, are at the end of the readings."""
+    """Whether the group's offsets, as any lag monitor sees them, are at the end of its inputs."""
     group = site.connection.prefix
-    done = {p: at.offset for p, at in admin.list_group_offsets(group)[group].items()}
-    return all(done.get(p, 0) == end for p, end in ends(site, admin, "readings").items())
+    for name in ("readings", "forwarded"):
+        last = ends(site, admin, name)
+        done = admin.list_group_offsets(group)[group]
+        if not last or any(p not in done or done[p].offset < end for p, end in last.items()):
+            return False
+    return all(offset.metadata != DIRTY for offset in done.values())
 
 
 def is_in_transaction(site, admin):

@@ -1,5 +1,6 @@
 """Whatever happens to workers or broker, the export equals the fill."""
 
+import json
 import random
 import signal
 import time
@@ -8,17 +9,20 @@ from contextlib import ExitStack
 
 import pytest
 
+from service.record.messages import encode_readings
 from service.stream import clients, topics
 from tests.support.kafka import Broker, Site, free_port, wait_until
 from tests.support.stream import (
-    ALL_HOMES,
+    ALL_PARTITIONS,
     assert_promise,
+    fill_file,
     get,
     history,
     is_in_transaction,
     pieces,
     produce,
     send,
+    serve,
     stations_of,
     wait_for_transaction,
     wait_until_caught_up,
@@ -26,27 +30,47 @@ from tests.support.stream import (
 
 pytestmark = pytest.mark.kafka
 
-SERVE = ("serve", "--session-timeout", "3")
+SERVE = ("serve", "--session-timeout", "2")
 
 
-def test_twenty_kills_lose_nothing_and_repeat_nothing(site):
-    table, chance, cut_short = history(24, 5), random.Random(0), 0
+def scrambled(table, chance):
+    """A table's messages, split by field, repeated and shuffled. Some have no key."""
+    messages = []
+    for key, value in encode_readings(table):
+        whole = json.loads(value)
+        fields = chance.sample(sorted(whole.keys() - {"station", "date"}), len(whole) - 2)
+        cut = chance.choice([len(fields), chance.randrange(len(fields) + 1)])
+        for names in filter(None, [fields[:cut], fields[cut:]]):
+            part = json.dumps({name: whole[name] for name in ("station", "date", *names)}).encode()
+            messages += [(chance.choice([key, key, None]), part)] * chance.choice([1, 1, 1, 2])
+    chance.shuffle(messages)
+    return messages
+
+
+def test_twenty_kills_and_any_order_splitting_and_repetition_give_the_file_that_fill_does(site):
+    table, chance, cut_short = history(12, 3), random.Random(0), 0
+    messages = scrambled(table, chance)
+    send(site)
+    workers = []  # two at a time, so that messages are forwarded as well
     with clients.admin(site.connection) as admin:
-        for number, piece in enumerate(pieces(table, 20)):
-            send(site, piece)
-            produce(site, [(None, b"poison %d" % number)])
-            worker = site.start(*SERVE)
-            worker.wait_for_log("Holding partitions")
+        for number in range(20):
+            workers += [site.start(*SERVE) for _ in range(2 - len(workers))]
+            workers[-1].wait_for_log("Holding partitions")
+            produce(site, [*messages[number::20], (None, b"poison %d" % number)])
             if number % 2:
                 wait_for_transaction(site, admin)
             else:
                 time.sleep(chance.uniform(0, 0.6))  # picks the moment; nothing depends on it
-            assert worker.stop() == -signal.SIGKILL
+            assert workers.pop(chance.randrange(2)).stop() == -signal.SIGKILL
             cut_short += is_in_transaction(site, admin)
-    site.run(*SERVE, "--until-idle")
+    workers[0].stop()
+    serve(site)
 
     assert cut_short
-    assert_promise(site, table)
+    assert site.records("forwarded")
+    table.to_csv(path := site.folder / "records.csv", index=False)
+    assert site.export() == fill_file(site, path)
+    assert site.export("--live") == fill_file(site, path, "--live")
     assert Counter(record.value for record in site.records("rejected")) == {
         b"poison %d" % number: 1 for number in range(20)
     }
@@ -64,14 +88,14 @@ def test_a_worker_that_is_asked_to_stop_exits_cleanly(site, how):
     assert worker.stop(how) == 0
     assert "Stopped" in worker.log
     assert "Traceback" not in worker.log
-    site.run("serve", "--until-idle")
+    serve(site)
     assert_promise(site, table)
 
 
 def test_until_idle_does_not_report_success_when_cut_short(site):
     send(site, history(24, 10))
     worker = site.start("serve", "--until-idle")
-    worker.wait_for_log("Loading the model")
+    worker.wait_for_log("Serving metrics")
     assert worker.stop(signal.SIGTERM) == 1
 
 
@@ -106,13 +130,13 @@ def test_a_frozen_worker_that_wakes_cannot_undo_its_successor(site):
     early, middle, late = pieces(table, 3)
     send(site, early)
     frozen = site.start(*SERVE)
-    frozen.wait_for_log(ALL_HOMES)
+    frozen.wait_for_log(ALL_PARTITIONS)
     with clients.admin(site.connection) as admin:
         wait_for_transaction(site, admin)
     frozen.send_signal(signal.SIGSTOP)
 
     successor = site.start(*SERVE)
-    successor.wait_for_log(ALL_HOMES)
+    successor.wait_for_log(ALL_PARTITIONS)
     send(site, middle)
     wait_until_caught_up(site)
     frozen.send_signal(signal.SIGCONT)
@@ -131,7 +155,7 @@ def test_a_failed_send_commits_nothing_and_is_tried_again(site):
         topics.ensure(admin, estimates, topics.RESULTS | {"max.message.bytes": "100"}, 6)
         worker = site.start("serve", "--until-idle")
         worker.wait_for_log("Kafka failed.*TooLarge")
-        assert site.records("state") == []
+        assert site.records("state") == site.records("estimates") == []
         site.configure("estimates", {"max.message.bytes": "8000"})  # less than a batch, still
 
     worker.wait_for_log("Stopped after")

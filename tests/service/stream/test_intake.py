@@ -5,26 +5,27 @@ import os
 
 import numpy as np
 import pytest
-from confluent_kafka import Producer
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from kafka.consumer.fetcher import ConsumerRecord
 
-from service.engine.station import Station
-from service.record.messages import Reading, decode_estimate, encode_estimates, encode_readings
+from service.model.settings import Settings
+from service.record.messages import Estimate, encode_readings
 from service.record.reading import FIELDS, MAX_EXTRAS
-from service.stream.intake import Rejection, learn, parse, sort_out
-from tests.support.kafka import PATIENCE_S, wait_until
-from tests.support.stream import assert_promise, history, pieces, produce, samples, send
+from service.stream.connection import Connection
+from service.stream.filling import filling
+from service.stream.intake import Accepted, Rejection, parse
+from service.stream.partition import HeldStation
+from tests.support.kafka import wait_until
+from tests.support.stream import assert_promise, history, pieces, produce, samples, send, serve
 
 NEW_YEAR_MS = 1_735_689_600_000  # 2025-01-01
 VICTIM = b"synthetic-arid-1"
 
 
-def record(value, key=None, partition=0, timestamp=NEW_YEAR_MS):
-    blank = dict.fromkeys(ConsumerRecord._fields)
-    given = {"key": key, "value": value, "partition": partition, "timestamp": timestamp}
-    return ConsumerRecord(**blank | given)
+def parsed_at(value, key=None, timestamp=NEW_YEAR_MS, offset=0):
+    record = ConsumerRecord(**dict.fromkeys(ConsumerRecord._fields) | {"key": key, "value": value})
+    return parse(record, (timestamp, 0, offset))
 
 
 def message(**fields):
@@ -55,6 +56,13 @@ POISON = [
     (None, message(station=14015), "invalid", "station"),
     (None, message(station="Alice Springs "), "invalid", "space at either end"),
     (None, message(station="\0progress"), "invalid", "control characters"),
+    (
+        VICTIM,
+        b'{"station":"synthetic-arid-1","from":"2024-01-01","action":"x"}',
+        "invalid",
+        "action",
+    ),
+    (VICTIM, message(date="2999-01"), "future_date", "2999-01"),
     (VICTIM, message(date="2999-01-01"), "future_date", "2999-01-01"),
     (b"someone else", message(pan_mm=4.2), "wrong_key", VICTIM.decode()),
     (b"\xff", message(pan_mm=4.2), "wrong_key", VICTIM.decode()),
@@ -69,10 +77,11 @@ def test_poison_lands_on_the_rejected_topic_with_its_bytes_origin_and_reason(sit
     table = history(4)
     before, after = pieces(table, 2)
     send(site, before)
+    serve(site)  # since the channels that a station already has count towards its limit
     produce(site, [(key, value) for key, value, *_ in POISON], partition=2)
     produce(site, encode_readings(after))
     worker = site.start("serve")
-    handled = len(table) + len(POISON)
+    handled = len(after) + len(POISON)
     wait_until(lambda: samples(worker, "panfill_messages_total")[0].value == handled, "metrics")
 
     assert_promise(site, table)
@@ -88,23 +97,11 @@ def test_poison_lands_on_the_rejected_topic_with_its_bytes_origin_and_reason(sit
 
 
 @pytest.mark.kafka
-def test_a_header_whose_name_is_not_utf_8_stalls_nothing(site):
-    table = history(2)
-    send(site)
-    producer = Producer({"bootstrap.servers": site.connection.bootstrap})
-    for key, value in encode_readings(table):
-        producer.produce(site.connection.topic("readings"), value, key, headers=[(b"\xff", b"")])
-    assert producer.flush(PATIENCE_S) == 0
-    site.run("serve", "--until-idle")
-    assert_promise(site, table)
-
-
-@pytest.mark.kafka
 def test_a_message_too_large_even_to_report_is_cut_short(site):
     table, huge = history(1), b"0" * 20_000_000
     send(site, table)
     produce(site, [(huge[:5000], huge)], **{"compression.type": "zstd", "message.max.bytes": 10**8})
-    site.run("serve", "--until-idle")
+    serve(site)
 
     (rejected,) = site.records("rejected")
     assert dict(rejected.headers)["size"] == b"20000000"
@@ -114,37 +111,13 @@ def test_a_message_too_large_even_to_report_is_cut_short(site):
 
 @pytest.mark.parametrize(("date", "accepted"), [("2025-01-03", True), ("2025-01-04", False)])
 def test_a_date_may_be_two_days_past_the_timestamp(date, accepted):
-    assert isinstance(parse(record(message(date=date))), Reading) == accepted
+    assert isinstance(parsed_at(message(date=date)), Accepted) == accepted
 
 
 @pytest.mark.parametrize("timestamp", [-1, NEW_YEAR_MS // 1000, NEW_YEAR_MS * 1000])
 def test_a_meaningless_timestamp_gives_way_to_the_present(timestamp):
-    assert isinstance(parse(record(message(date="2024-06-01"), timestamp=timestamp)), Reading)
-    assert parse(record(message(date="9999-12-30"), timestamp=timestamp)).reason == "future_date"
-
-
-def test_partitions_interleave_by_time_then_date_but_each_keeps_its_own_order():
-    sent = [(0, 1, 9), (0, 1, 2), (0, 3, 5), (1, 0, 7), (1, 3, 4)]  # partition, millisecond, day
-    records = [
-        record(message(date=f"2024-06-0{day}"), None, partition, NEW_YEAR_MS + ms)
-        for partition, ms, day in sent
-    ]
-    (arrivals,) = sort_out(records, lambda *_: True)[0].values()
-    assert [reading.date.day for _, reading in arrivals] == [7, 9, 2, 4, 5]
-
-
-def run(records, batch):
-    """The snapshot and the rejected values, after taking the records so many at a time."""
-    station, turned_away = Station(), []
-    for start in range(0, len(records), batch):
-        stations, rejections = sort_out(records[start : start + batch], lambda *_: True)
-        for arrivals in stations.values():
-            for rows in learn(station, arrivals, rejections):
-                assert np.all(rows["pan_mm"][~rows["patch"]] >= 0)
-                for _, value in encode_estimates("a", rows):
-                    decode_estimate(value)
-        turned_away += [rejection.record.value for rejection in rejections]
-    return station.to_bytes(), sorted(turned_away)
+    assert isinstance(parsed_at(message(date="2024-06-01"), timestamp=timestamp), Accepted)
+    assert parsed_at(message(date="9999-12-30"), timestamp=timestamp).reason == "future_date"
 
 
 anything = st.recursive(
@@ -164,10 +137,25 @@ nearly_readings = st.builds(
 )
 
 
+def run(values, batch):
+    """The estimates topic, folded, and the rejected values, taking so many messages at a time."""
+    station = HeldStation(VICTIM.decode(), filling(Connection(), Settings()))
+    parsed = [parsed_at(value, offset=offset) for offset, value in enumerate(values)]
+    rejections = [each for each in parsed if isinstance(each, Rejection)]
+    accepted, topic = [each for each in parsed if isinstance(each, Accepted)], {}
+    for start in range(0, len(accepted), batch):
+        if station.merge(accepted[start : start + batch], rejections):
+            topic |= station.publish("revision", today=30_000)
+            assert not station.header.dirty
+    estimates = {key: Estimate.model_validate_json(value) for key, value in topic.items() if value}
+    assert all(estimate.pan_mm >= 0 for estimate in estimates.values())
+    return estimates, sorted(rejection.record.value for rejection in rejections)
+
+
+@settings(max_examples=40)
 @given(st.lists(nearly_readings | st.binary(max_size=40), max_size=25))
-def test_any_messages_give_the_same_model_and_rejections_however_they_are_batched(values):
-    records = [record(value, VICTIM) for value in values]
-    assert run(records, 1) == run(records, 25)
+def test_any_messages_give_the_same_estimates_and_rejections_however_they_are_batched(values):
+    assert run(values, 1) == run(values, 25)
 
 
 @given(st.data(), st.none() | st.binary(max_size=4), st.integers(-1, 2**63))
@@ -175,8 +163,8 @@ def test_mangled_bytes_are_a_reading_or_a_rejection_that_can_be_reported(data, k
     value = message(pan_mm=4.2, x_a=None)
     start = data.draw(st.integers(0, len(value)))
     mangled = value[:start] + data.draw(st.binary(max_size=6)) + value[start + 2 :]
-    parsed = parse(record(mangled, key, timestamp=timestamp))
+    parsed = parsed_at(mangled, key, timestamp)
     if isinstance(parsed, Rejection):
         assert 0 < len(parsed.detail.encode()) < 1000
     else:
-        assert parsed.station == json.loads(mangled)["station"]
+        assert parsed.message.station == json.loads(mangled)["station"]

@@ -17,7 +17,7 @@ def test_a_worker_is_ready_only_while_it_works_and_unhealthy_once_long_overdue()
     assert telemetry.unhealthy() == "the worker is stuck"
 
 
-def test_the_series_of_lost_homes_go(check_metrics):
+def test_the_series_of_lost_partitions_go(check_metrics):
     telemetry = Telemetry()
     telemetry.statuses = {"Mildura": None}
     telemetry.show_lag({0: 7})
@@ -25,7 +25,7 @@ def test_the_series_of_lost_homes_go(check_metrics):
     check_metrics(scrape)
     assert b'panfill_consumer_lag{partition="0"} 7.0' in scrape
     assert b"panfill_stations 1.0" in scrape
-    telemetry.forget_homes()
+    telemetry.forget_assignment()
     assert b"partition=" not in generate_latest(telemetry.registry)
     assert telemetry.stations() == []
 

@@ -7,7 +7,7 @@ from tests.support.kafka import wait_until
 from tests.support.stream import get, history, send, stations_of
 
 
-def test_a_stations_home_never_changes():
+def test_a_stations_partition_never_changes():
     assert [topics.partition_for(name, 6) for name in (b"Mildura", b"014015", b"")] == [4, 3, 0]
 
 
@@ -19,6 +19,7 @@ def test_missing_topics_are_created_safe(site):
             ("readings", 3, "delete"),
             ("estimates", 3, "compact"),
             ("state", 3, "compact"),
+            ("forwarded", 3, "delete"),
             ("rejected", 1, "delete"),
         ]:
             topic = site.connection.topic(name)
@@ -56,16 +57,3 @@ def test_a_worker_beyond_the_partitions_stands_by_and_takes_over(site):
     wait_until(lambda: get(standby, "/readyz")[0] == 200, "the standby to be ready")
     active.stop()
     wait_until(lambda: len(stations_of(standby)) == 2, "the standby to take over")
-
-
-@pytest.mark.kafka
-def test_a_reader_does_not_bring_a_deleted_topic_back(site):
-    send(site, history(1))
-    topic = site.connection.topic("readings")
-    with clients.admin(site.connection) as admin, clients.consumer(site.connection) as consumer:
-        admin.delete_topics([topic])
-        wait_until(lambda: topic not in admin.list_topics(), "the topic to go")
-        consumer.subscribe([topic])
-        for _ in range(10):
-            consumer.poll(100)
-        assert topic not in admin.list_topics()

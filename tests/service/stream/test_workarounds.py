@@ -1,0 +1,99 @@
+"""Each fault of kafka-python, shown in a process of its own, and then shown to be mended.
+
+When the first half of one of these fails, the client has been fixed and the workaround can go.
+"""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from confluent_kafka import Producer
+from kafka import KafkaProducer, errors
+
+from service.stream import clients, topics
+from service.stream.workarounds import Producer as ClosingProducer
+from tests.support.kafka import PATIENCE_S, wait_until
+from tests.support.stream import ends, produce, send
+
+pytestmark = pytest.mark.kafka
+
+
+def unmended(site, name, code):
+    """What a plain consumer of one of the site's topics says, to either stream, as it runs code."""
+    start = f"""
+        import time
+        from kafka import KafkaConsumer
+        consumer = KafkaConsumer(
+            {site.connection.topic(name)!r}, bootstrap_servers={site.connection.bootstrap!r},
+            isolation_level="read_committed", auto_offset_reset="earliest",
+            allow_auto_create_topics=False,
+        )
+    """
+    command = [sys.executable, "-c", textwrap.dedent(start) + code]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=False)
+    return done.stdout + done.stderr
+
+
+def test_a_header_whose_name_is_not_utf_8(site):
+    send(site, partitions=1)
+    producer = Producer({"bootstrap.servers": site.connection.bootstrap})
+    producer.produce(site.connection.topic("readings"), b"value", headers=[(b"\xff", b"")])
+    assert producer.flush(PATIENCE_S) == 0
+
+    assert "UnicodeDecodeError" in unmended(site, "readings", "next(consumer)")
+    assert [record.value for record in site.records("readings")] == [b"value"]
+
+
+def test_a_transaction_marker_that_compaction_has_emptied(site):
+    name = site.connection.topic("state")
+    eager = {"segment.ms": "1", "min.cleanable.dirty.ratio": "0", "delete.retention.ms": "1"}
+    with clients.admin(site.connection) as admin:
+        topics.ensure(admin, name, topics.RESULTS | eager, 1)
+    with clients.producer(site.connection, transactional_id=name) as abandoned:
+        abandoned.init_transactions()
+        abandoned.begin_transaction()
+        clients.deliver(abandoned, [(name, b"open", b"key", None, 0)])
+        with clients.producer(site.connection, transactional_id=name) as successor:
+            successor.init_transactions()
+
+    def fails():
+        produce(site, [(b"key", b"later")], "state")  # a write is what closes a segment
+        return "StopIteration raised unpacking" in unmended(site, "state", "next(consumer)")
+
+    wait_until(fails, "the log cleaner to empty the marker")
+    assert {record.value for record in site.records("state")} == {b"later"}
+
+
+def test_a_consumer_that_is_told_not_to_create_topics(site):
+    unmended(site, "shown", "consumer.poll(1000)")
+    with clients.admin(site.connection) as admin, clients.consumer(site.connection) as consumer:
+        consumer.subscribe([site.connection.topic("mended")])
+        for _ in range(10):
+            consumer.poll(100)
+        wait_until(lambda: ends(site, admin, "shown"), "the topic to be created all the same")
+        assert site.connection.topic("mended") not in admin.list_topics()
+
+
+def test_closing_a_producer_with_something_unsent(site):
+    send(site, partitions=1)
+
+    def holding_a_record(kind):
+        producer = kind(bootstrap_servers=site.connection.bootstrap)
+        producer.send(site.connection.topic("readings"), b"value").get(PATIENCE_S)
+        producer.send(site.connection.topic("readings"), b"x" * 900_000)
+        return producer
+
+    def fails_to_close():
+        plain = holding_a_record(KafkaProducer)
+        try:
+            plain.close(timeout=0)
+        except errors.KafkaTimeoutError:
+            plain.close()
+            return True
+        return False
+
+    wait_until(fails_to_close, "a record that is still on its way")
+    (mended := holding_a_record(ClosingProducer)).close(timeout=0)
+    with pytest.raises(errors.IllegalStateError, match="closed"):
+        mended.send(site.connection.topic("readings"), b"value")
