@@ -1,31 +1,32 @@
 """How good the fills, intervals and alarms are, found by hiding and spoiling real readings.
 
-Errors are taken for each station and then averaged. The peer is the same engine with one rule.
+The table `validation` is what `panfill validate` gives on each network. The table `accuracy` holds
+the trials that only a benchmark can make. Figures are taken for each station and then averaged.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 import pandas as pd
 
-from benchmarks.figure import DATA, Figure
-from benchmarks.hiding import KEY, is_daily, load, load_california, retired_after, winters
-from service.engine.network import fill_network
+from benchmarks.figure import DATA
+from benchmarks.hiding import KEY, is_daily, load, retired_after, winters
+from benchmarks.tables import publish
 from service.model.settings import Settings
+from service.network.fill import fill_network
+from service.network.validation import Refill, network_means, validate
 from service.record.estimate import Flag
-from service.record.tables import join_estimates
+from service.record.tables import join_estimates, records_of
 
+NETWORKS = ("australia", "usa", "colima", "india")
 UNSCORED_READINGS, LEAST_SCORED_DAYS = 30, 100
-SEEDS = range(5)
 Scores = dict[str, float]
 
 
 class Trials:
     """A network with a row for every day, and its readings that can serve as truth."""
 
-    def __init__(self, record: pd.DataFrame, settings: Settings | None = None) -> None:
+    def __init__(self, record: pd.DataFrame, settings: Settings) -> None:
         by_station = record.astype({"station": str}).set_index("date").groupby("station")
         self.days = pd.concat({name: rows.asfreq("D") for name, rows in by_station}, names=KEY)
         self.days = self.days.drop(columns="station").reset_index()
@@ -36,21 +37,10 @@ class Trials:
 
     def daily(self) -> Scores:
         """Every estimate, against the reading that came after it."""
-        out = self._fill(self.days)
-        replaced = ((out["pan_mm"] - self.truth_mm).abs() > 0.001).sum() / self.truth_mm.count()
-        scores = self._score(out.assign(pan_mm=out["estimate_mm"]), self.truth_mm)
-        return scores | {"readings replaced, %": 100 * replaced}
-
-    def gaps(self, seed: int) -> Scores:
-        """Gaps of a day to a season, three in four of them without the sun's record."""
-        rng, days = np.random.default_rng(seed), self.days.copy()
-        spell = self._spells(rng, [1, 1, 2, 3, 7, 14, 30, 90], (20, 90))
-        sunless = spell.isin(np.flatnonzero(rng.random(len(days)) < 0.75))
-        days.loc[spell.notna(), "pan_mm"] = np.nan
-        days.loc[sunless, days.columns.intersection(["sunshine_h", "solar_mj_m2"])] = np.nan
-        out, hidden_mm = self._fill(days), self.truth_mm.where(spell.notna())
-        long_mm = hidden_mm.where(hidden_mm.groupby(spell).transform("count") >= 25)
-        return self._score(out, hidden_mm) | _total_error(out, long_mm, spell)
+        out = self._fill(self.days, live=True)
+        before = {"pan_mm": "estimate_mm", "pan_lower_mm": "lower_mm", "pan_upper_mm": "upper_mm"}
+        scores = self._score(out.assign(**{a: out[b] for a, b in before.items()}), self.truth_mm)
+        return {name: scores[name] for name in ("RMSE, mm", "coverage, %")}
 
     def winter(self) -> Scores:
         return self._unread(winters(self.days, np.random.default_rng(0)))
@@ -58,9 +48,9 @@ class Trials:
     def retired(self) -> Scores:
         return self._unread(retired_after(1000)(self.days, np.random.default_rng(0)))
 
-    def totals(self, seed: int) -> Scores:
+    def totals(self) -> Scores:
         """Two to four days in one reading, with nothing to say so."""
-        spell = self._spells(np.random.default_rng(seed), [2, 3, 3, 4], (4, 12))
+        spell = self._spells(np.random.default_rng(0), [2, 3, 3, 4], (4, 12))
         spell = spell[self.truth_mm.notna().groupby(spell).transform("all").eq(True)]
         total_mm = self.truth_mm.groupby(spell).transform("sum").round(2)
         days = self.days.copy()
@@ -70,10 +60,10 @@ class Trials:
         rmse = self._score(out, self.truth_mm.where(total_mm.notna()))["RMSE, mm"]
         return {"RMSE, mm": rmse, "sums kept, %": 100 * (lost_mm < 0.05).mean()}
 
-    def drift(self, seed: int) -> Scores:
+    def drift(self) -> Scores:
         """From some reading after its second year's worth on, each pan reads 20 % high or low."""
-        rng, read = np.random.default_rng(seed), self.days["pan_mm"].notna()
-        untouched, delays = self._fill(self.days)["flags"], []
+        rng, read = np.random.default_rng(0), self.days["pan_mm"].notna()
+        untouched, delays = self._fill(self.days, live=True)["flags"], []
         room = self.nth_reading.groupby(self.station).transform("max") - self.nth_reading
         for factor, flag in [(1.2, Flag.DRIFT_UP), (0.8, Flag.DRIFT_DOWN)] * 2:
             free = read & (self.nth_reading > 730) & (room >= 365) & (untouched & flag == 0)
@@ -82,7 +72,7 @@ class Trials:
             spoilt_mm = self.days["pan_mm"].mask(
                 since >= 0, (factor * self.days["pan_mm"]).round(1)
             )
-            raised = self._fill(self.days.assign(pan_mm=spoilt_mm))["flags"] & flag > 0
+            raised = self._fill(self.days.assign(pan_mm=spoilt_mm), live=True)["flags"] & flag > 0
             caught = (since + 1).where(raised & read, np.inf)[since >= 0]
             delays += caught.groupby(self.station).min().tolist()
         alarms = sum(
@@ -93,24 +83,30 @@ class Trials:
             "median delay, readings": np.median(delays),
             "caught within 90, %": 100 * np.mean(np.array(delays) <= 90),
             "alarms a year, untouched": alarms / read.sum() * 365.25,
-            "days shifted, untouched, %": 100 * (untouched[read] & Flag.SHIFTED > 0).mean(),
         }
 
-    def _fill(self, days: pd.DataFrame) -> pd.DataFrame:
-        filled = join_estimates({name: rows for name, _, rows in fill_network(days, self.settings)})
+    def _fill(self, days: pd.DataFrame, live: bool = False) -> pd.DataFrame:
+        stations = fill_network(records_of(days), self.settings, live=live)
+        filled = join_estimates({station.name: station.rows for station in stations})
         return days[KEY].merge(filled.astype({"station": str, "flags": int}), how="left")
 
     def _unread(self, days: pd.DataFrame) -> Scores:
-        out, hidden_mm = self._fill(days), self.truth_mm.where(days["pan_mm"].isna())
-        return self._score(out, hidden_mm) | _total_error(out, hidden_mm, self.station)
+        return self._score(self._fill(days), self.truth_mm.where(days["pan_mm"].isna()))
 
     def _score(self, out: pd.DataFrame, truth_mm: pd.Series) -> Scores:
-        enough = truth_mm.notna() & (
-            truth_mm.groupby(self.station).transform("count") >= LEAST_SCORED_DAYS
-        )
-        square = ((out["pan_mm"] - truth_mm) ** 2)[enough].groupby(self.station).mean()
-        inside = truth_mm.between(out["lower_mm"], out["upper_mm"])[enough].groupby(self.station)
-        return {"RMSE, mm": np.sqrt(square).mean(), "coverage, %": 100 * inside.mean().mean()}
+        """All of a station's hidden days count as one gap."""
+        scored = out.assign(gap=0, truth_mm=truth_mm)[truth_mm.notna()]
+        columns = "gap", "truth_mm", "pan_mm", "pan_lower_mm", "pan_upper_mm"
+        mean = pd.DataFrame(
+            Refill(*(days[name].to_numpy() for name in columns)).accuracy()
+            for _, days in scored.groupby("station")
+            if len(days) >= LEAST_SCORED_DAYS
+        ).mean()
+        return {
+            "RMSE, mm": mean["rmse_mm"],
+            "coverage, %": 100 * mean["coverage"],
+            "error of the total, %": mean["total_error_pct"],
+        }
 
     def _spells(
         self, rng: np.random.Generator, lengths: list[int], apart: tuple[int, int]
@@ -127,40 +123,31 @@ class Trials:
         return pd.Series(spell)
 
 
-def _total_error(out: pd.DataFrame, truth_mm: pd.Series, by: pd.Series) -> Scores:
-    known = truth_mm.notna()
-    ratio = out["pan_mm"][known].groupby(by).sum() / truth_mm[known].groupby(by).sum()
-    return {"error of totals, %": 100 * (ratio - 1).abs().mean()}
-
-
-def over_seeds(trial: Callable[[int], Scores]) -> Scores:
-    return pd.DataFrame([trial(seed) for seed in SEEDS]).mean().to_dict()
-
-
-def all_trials(trials: Trials) -> dict[str, Scores]:
-    return {
-        "daily": trials.daily(),
-        "gaps": over_seeds(trials.gaps),
-        "winter": trials.winter(),
-        "retired": trials.retired(),
-        "totals": over_seeds(trials.totals),
-        "drift": over_seeds(trials.drift),
+def all_trials(record: pd.DataFrame) -> dict[str, float]:
+    trials = Trials(record, Settings())
+    found = {
+        "Each day's estimate": trials.daily(),
+        "The same with one rule": Trials(record, Settings(max_rules=1)).daily(),
+        "The same without `x_` columns": Trials(record.filter(regex="^(?!x_)"), Settings()).daily(),
+        "Winters unread": trials.winter(),
+        "Pan retired after 1,000 readings": trials.retired(),
+        "Unmarked totals": trials.totals(),
+        "A step of 20 %": trials.drift(),
     }
+    return {f"{trial}: {what}": x for trial, scores in found.items() for what, x in scores.items()}
 
 
-def run() -> Iterator[Figure]:
-    australia = load(DATA / "australia")
-    thinner = {
-        "without x_ columns": australia.filter(regex="^(?!x_)"),
-        "without those or a latitude": australia.filter(regex="^(?!x_|latitude)"),
-        "temperature only": australia[[*KEY, "pan_mm", "tmax_c", "tmin_c", "latitude"]],
-    }
-    networks = {"australia": australia, "india": load(DATA / "india")}
-    for name, record in (networks | {"california": load_california()}).items():
-        ours, linear = (all_trials(Trials(record, Settings(max_rules=n))) for n in (32, 1))
-        for trial, scores in ours.items():
-            for what, value in scores.items():
-                yield Figure(f"{name}, {trial}: {what}", "", value, "one rule", linear[trial][what])
-    for name, record in thinner.items():
-        for what, value in Trials(record).daily().items():
-            yield Figure(f"australia {name}, daily: {what}", "", value)
+def validation_cells(record: pd.DataFrame) -> pd.Series:
+    means = network_means(validate(record, [], Settings())).set_index(["hidden", "method"])
+    cells = means["rmse_mm"].map("{:.2f}".format) + means["total_error_pct"].map(
+        "; {:.1f} %".format
+    )
+    return cells + (100 * means["coverage"]).map("; {:.0f} %".format, na_action="ignore").fillna("")
+
+
+def run() -> None:
+    records = {name: load(DATA / name) for name in NETWORKS}
+    cells = pd.DataFrame({name: validation_cells(record) for name, record in records.items()})
+    publish("validation", ["Hidden", "Method", *NETWORKS], cells.reset_index().to_numpy())
+    figures = pd.DataFrame({name: all_trials(record) for name, record in records.items()})
+    publish("accuracy", ["Trial", *NETWORKS], figures.map("{:.3g}".format).reset_index().to_numpy())

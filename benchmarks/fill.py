@@ -1,4 +1,8 @@
-"""`panfill fill` as a whole command, from start-up to the written file, on synthetic networks."""
+"""`panfill fill` and `validate` as whole commands, from start-up to the written file.
+
+The records are the real Australian ones with their `x_` columns. The large input has four copies
+of them, each a quarter of the way round the world, so that no copy is another's neighbour.
+"""
 
 from __future__ import annotations
 
@@ -11,22 +15,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.csv
+import pandas as pd
 
-from benchmarks.figure import Figure
-from simulators.synthetic import network
+from benchmarks.figure import DATA, Figure
 
 PANFILL = Path(sys.executable).with_name("panfill")
-PEER = "pandas and River"
-COLUMNS = ["tmax_c", "tmin_c", "rh_pct", "wind_ms", "sunshine_h", "rain_mm", "pan_mm", "latitude"]
+RIVER = "pandas and River", (sys.executable, Path(__file__).with_name("plain_fill.py"))
+BOOSTED = sys.executable, Path(__file__).with_name("boosted_fill.py")
 
 # A child's peak memory starts from its parent's, so a small process starts the command.
 _MEASURE = """
-import os, resource, subprocess, sys
-if sys.argv[1] == "one":
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -36,47 +36,62 @@ class Cost(NamedTuple):
     gigabytes: float
 
 
-def measure(*command: object, cores: str = "all") -> Cost:
+def measure(*command: object, **variables: str) -> Cost:
     start = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-c", _MEASURE, cores, *map(str, command)],
+        [sys.executable, "-c", _MEASURE, *map(str, command)],
         check=True,
         capture_output=True,
+        env=os.environ | variables,
     )
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(time.perf_counter() - start, int(done.stdout) * unit / 1e9)
 
 
-def write_network(path: Path, stations: int, years: float) -> Path:
-    table = network(stations, years, seed=11)[["station", "date", *COLUMNS]]
-    cells = pa.Table.from_pandas(table.astype({"station": str}), preserve_index=False)
-    pyarrow.csv.write_csv(cells.set_column(1, "date", cells["date"].cast(pa.date32())), path)
-    return path
+def best_seconds(*command: object) -> float:
+    return min(measure(*command).seconds for _ in range(2))  # the first may compile
+
+
+def write_copies(folder: Path, n_copies: int, n_rows: int | None = None) -> int:
+    """Write `in.csv` and `stations.csv`, and return how many days they have."""
+    days = pd.read_csv(DATA / "australia" / "daily.csv", dtype=str)
+    days = days[days["pan_mm"].notna().groupby(days["station"]).cummax()] if n_rows else days
+    sites = pd.read_csv(DATA / "australia" / "stations.csv")
+    copies = range(n_copies)
+    days = pd.concat(days[:n_rows].assign(station=days["station"] + f" {n}") for n in copies)
+    sites = pd.concat(
+        sites.assign(station=sites["station"] + f" {n}", longitude=sites["longitude"] - 90 * n)
+        for n in copies
+    )
+    days.to_csv(folder / "in.csv", index=False)
+    sites.to_csv(folder / "stations.csv", index=False)
+    return len(days)
 
 
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as name:
-        source, result = Path(name, "in.csv"), Path(name, "out.csv")
-        fill = (PANFILL, "fill", source, "-o", result)
-        peer = (sys.executable, Path(__file__).with_name("plain_fill.py"), source, result)
-        yield Figure("`--help`", "s", min(measure(PANFILL, "--help").seconds for _ in range(3)))
+        folder = Path(name)
+        source, result = folder / "in.csv", folder / "out.csv"
+        files = source, "--stations", folder / "stations.csv", "-o", result
+        fill, (river, plain_fill) = (PANFILL, "fill", *files), RIVER
+        yield Figure("`--help`", "s", best_seconds(PANFILL, "--help"))
 
-        write_network(source, 1, 1)
-        ours = min(measure(*fill).seconds for _ in range(3))  # the first may compile
-        yield Figure("`fill`, one station-year", "s", ours, PEER, measure(*peer).seconds)
+        write_copies(folder, 1, 365)
+        theirs = best_seconds(*plain_fill, source, result)
+        first = measure(*fill, NUMBA_CACHE_DIR=str(folder / "nothing-compiled")).seconds
+        yield Figure("the first `fill` after installing, one year", "s", first, river, theirs)
 
-        write_network(source, 100, 27.4)
-        work, theirs = "`fill`, a million station-days", measure(*peer).seconds
-        yield Figure(f"{work}, all cores", "s", measure(*fill).seconds, PEER, theirs)
-        if hasattr(os, "sched_setaffinity"):
-            yield Figure(
-                f"{work}, one core", "s", measure(*fill, cores="one").seconds, PEER, theirs
-            )
+        n_days = write_copies(folder, 1)
+        ours = best_seconds(PANFILL, "validate", *files)
+        peer = measure(*BOOSTED, "validate", source, result).seconds
+        yield Figure(f"`validate`, {n_days:,} days", "s", ours, "pandas and LightGBM", peer)
 
-        write_network(source, 20, 40)
-        tenth = measure(*fill)
-        write_network(source, 200, 40)
-        whole = measure(*fill)
-        yield Figure("`fill`, 200 stations of 40 years", "s", whole.seconds)
-        yield Figure("the same, peak memory", "GB", whole.gigabytes)
-        yield Figure("the same, over the time for 20 stations", "x", whole.seconds / tenth.seconds)
+        write_copies(folder, 1, 365)
+        yield Figure("a later `fill`, one year", "s", best_seconds(*fill), river, theirs)
+
+        n_days = write_copies(folder, 4)
+        ours, peer = best_seconds(*fill, "--live"), measure(*plain_fill, source, result).seconds
+        yield Figure(f"`fill --live`, {n_days:,} days", "s", ours, river, peer)
+        cost, peer = measure(*fill), measure(*BOOSTED, "fill", source, result).seconds
+        yield Figure(f"`fill`, {n_days:,} days", "s", cost.seconds, "LightGBM, five folds", peer)
+        yield Figure("the same, peak memory", "GB", cost.gigabytes)

@@ -11,7 +11,6 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.figure import DATA, Figure
-from benchmarks.fill import COLUMNS
 from service.engine.network import fill_network
 from service.files.options import ReadOptions
 from service.files.read import read_records
@@ -83,7 +82,7 @@ def reading(name: str, paths: list[Path], load: Callable[..., object]) -> Figure
 
 
 def run() -> Iterator[Figure]:
-    large = network(20, 27.4, seed=12)[["station", "date", *COLUMNS]].astype({"station": str})
+    large = network(20, 27.4, seed=12).astype({"station": str})
     with tempfile.TemporaryDirectory() as folder:
         for name, (file, save, load) in KINDS.items():
             for rows in (365, XLSX_ROWS if name == "xlsx" else len(large)):
