@@ -100,6 +100,8 @@ class Upgrade:
                 _carry(station.record, _fold(estimates.pop(name, {})))
                 station.record.add([(fact, (0, 0, 0)) for fact in snapshot[1]], True)
                 station.pack()
+            if self._is_cut:
+                _leave_older_days(station)
         return [(output.name, None, key, None, place.partition) for key in sorted(patches)]
 
     def _number(self, key: bytes) -> int:
@@ -121,6 +123,14 @@ class Upgrade:
                     yield batch
                     batch = []
         yield batch
+
+
+def _leave_older_days(station: HeldStation) -> None:
+    """A comparator carries nothing over, so its scores from before the cut are left to stand."""
+    stretches = station.record.stretches
+    days = station.header.published_days()
+    older = [day for day in days if not stretches or day < stretches[0][0]]
+    station.header.mark(older, published=False)
 
 
 def _snapshot(stored: StoredPartition, station: str) -> tuple[Settings, list[Reading]] | None:

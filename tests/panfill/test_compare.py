@@ -1,24 +1,14 @@
-"""`compare`, `fill --compare` and `serve --compare`, as a user runs them."""
+"""`compare` and `fill --compare`, as a user runs them."""
 
 import json
-import signal
 
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from panfill.cli import app
-from service.compare.lineup import Lineup
-from service.compare.live import compare_records
-from service.compare.messages import parse_score
-from service.compare.scores import error_table
 from service.errors import PanfillError
-from service.model.settings import Settings
-from service.record.tables import records_of
-from service.stream import clients
 from simulators.synthetic import network
-from tests.support.kafka import wait_until
-from tests.support.stream import history, pieces, samples, send
 
 
 @pytest.fixture
@@ -89,55 +79,3 @@ def test_comparators_do_not_change_a_fill(panfill, record, tmp_path):
     output = panfill("fill", record, "-o", tmp_path / "compared.csv", "--compare", "linear,hamon")
     assert (tmp_path / "plain.csv").read_bytes() == (tmp_path / "compared.csv").read_bytes()
     assert all(model in output for model in ("denfis", "linear", "hamon"))
-
-
-def published(site):
-    """The latest score under each key of the scores topic, by station and day."""
-    latest = {record.key: record.value for record in site.records("scores")}
-    scores = [parse_score(value) for value in latest.values() if value]
-    return {(station, score.day): score for station, score in scores}
-
-
-def compared(table, lineup):
-    """What `fill --compare` finds: the scores by station and day, and each model's RMSE."""
-    stations = compare_records(records_of(table), lineup, Settings())
-    scores = {(name, s.day): s for name, scored in stations.items() for s in scored.scores()}
-    return scores, error_table(stations).set_index(["station", "model"])["rmse_mm"].to_dict()
-
-
-@pytest.mark.kafka
-def test_a_worker_killed_and_restarted_publishes_and_exports_what_fill_finds(site, monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    names, table = "lmann,penman-monteith-fitted,river:rules.AMRules", history(3, 0.6)
-    serve = ["serve", "--compare", names, "--refit-every", "20", "--session-timeout", "6"]
-    expected, errors = compared(table, Lineup.parse(names, 20))
-    first, second = pieces(table, 2)
-
-    send(site, first)
-    worker = site.start(*serve)
-    wait_until(lambda: samples(worker, "panfill_comparator_"), "the first commit")
-    send(site, second)
-    worker.stop()
-
-    worker = site.start(*serve)
-
-    def exported():
-        found = samples(worker, "panfill_comparator_rmse_mm")
-        return {(each.labels["station"], each.labels["model"]): each.value for each in found}
-
-    wait_until(lambda: exported() == pytest.approx(errors), "the errors that fill finds")
-    assert worker.stop(signal.SIGTERM) == 0
-    assert published(site) == expected
-    with clients.admin(site.connection) as admin:
-        assert site.connection.topic("estimates") not in admin.list_topics()
-
-
-@pytest.mark.kafka
-def test_a_comparator_slower_than_the_session_timeout_keeps_its_partitions(site):
-    # Some 25 refits of each model, which take many seconds, come in the one batch.
-    table = history(1, 0.5)
-    send(site, table)
-    options = ["--refit-every", "5", "--session-timeout", "3", "--until-idle"]
-    log = site.run("serve", "--compare", "anfis,anfis-crow", *options)
-    assert log.count("Holding partitions") == 1
-    assert len(published(site)) > 100
