@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from service.stream.delivery import deliver
+from service.stream.homes import Home
+from service.stream.layout import Layout
 
 from benchmarks.figure import Figure
 from benchmarks.stream import drain_us, seconds
 from service.engine.network import fill_network
 from service.model.settings import Settings
 from service.stream import clients, topics
-from service.stream.delivery import deliver
 from service.stream.follow import PROGRESS_KEY
-from service.stream.homes import Home
 from service.stream.job import filling
-from service.stream.layout import Layout
 from simulators.synthetic import network
 from tests.support.kafka import Broker, Site
 from tests.support.stream import get, is_caught_up

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 import typer
 
-
 MaxRules = Annotated[
     int,
     typer.Option(
