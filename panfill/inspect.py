@@ -43,5 +43,5 @@ def inspect(files: Files, reading: ReadOptions) -> None:
             filled = fill_network(records.table, Settings())
             stations = [describe.station_row(name, days) for name, _, days in filled]
         show_table(describe.STATION_HEADER, stations)
-    for text in records.notes:
+    for text in records.every_note:
         say(f"Note: {text}")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+import re
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,16 @@ import typer
 
 from panfill.console import note, progress
 from panfill.options import option_group
-from service.files.options import DateOrder, DecimalMark, Layout, PanDays, ReadOptions
+from service.files.options import (
+    Codes,
+    DateOrder,
+    DecimalMark,
+    Layout,
+    PanDays,
+    ReadOptions,
+    Timestamps,
+    UnitSpan,
+)
 
 if TYPE_CHECKING:
     from service.files.read import Records
@@ -24,6 +34,9 @@ Files = Annotated[
 ]
 
 
+_QUALITY = "FIELD=COLUMN:CODES"
+
+
 def _option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Reading", **more)
 
@@ -32,7 +45,7 @@ def _day(text: str, name: str) -> Any:
     return _option(text, "YYYY-MM-DD", name, formats=["%Y-%m-%d"])
 
 
-def _read_options(
+def read_options(
     stations: Annotated[
         Path | None, _option("Table of latitude, longitude, elevation_m, donors and so on.", "FILE")
     ] = None,
@@ -47,7 +60,10 @@ def _read_options(
         list[str] | None, _option("Which column is what: pan_mm=Evap.", "FIELD=COLUMN")
     ] = None,
     unit: Annotated[
-        list[str] | None, _option("A field's unit: tmax_c=F, wind_ms=km/h.", "FIELD=UNIT")
+        list[str] | None,
+        _option(
+            "A field's unit: tmax_c=F, or pan_mm=tenths,from=DAY,to=DAY@STATION.", "FIELD=UNIT"
+        ),
     ] = None,
     next_morning: Annotated[
         list[str] | None, _option("Fields read the morning after: pan_mm,rain_mm.", "FIELDS")
@@ -56,7 +72,31 @@ def _read_options(
         PanDays | None, _option("What each reading covers, where no column says.")
     ] = None,
     missing: Annotated[list[str] | None, _option("A further code for no value.", "CODE")] = None,
-    date_order: Annotated[DateOrder | None, _option("How to read 01/02/03.")] = None,
+    keep: Annotated[
+        list[str] | None, _option("Keep only values so marked: pan_mm=Source:0,1.", _QUALITY)
+    ] = None,
+    drop: Annotated[
+        list[str] | None, _option("Leave out values so marked: pan_mm=Flag:E.", _QUALITY)
+    ] = None,
+    unsigned: Annotated[
+        list[str] | None, _option("Fields in which a minus is only a mark.", "FIELDS")
+    ] = None,
+    period: Annotated[
+        str | None, _option("For rows without it. Default: from the file's name.", "YYYY[-MM]")
+    ] = None,
+    day_ends: Annotated[
+        datetime | None,
+        _option(
+            "When the pan is read, for hourly rows. Default: 00:00.", "HH:MM", formats=["%H:%M"]
+        ),
+    ] = None,
+    timezone: Annotated[
+        str | None, _option("The stations' time zone: Australia/Darwin.", "ZONE")
+    ] = None,
+    timestamps: Annotated[
+        Timestamps | None, _option("Which end of its interval a time marks. Default: end.")
+    ] = None,
+    date_order: Annotated[DateOrder | None, _option("How to read 01/02/03 or 20001.")] = None,
     decimal: Annotated[DecimalMark | None, _option("The decimal mark.")] = None,
     station_name: Annotated[
         str | None, _option("For files without a station column. Default: the file's.", "NAME")
@@ -76,10 +116,19 @@ def _read_options(
         facts = {name: float(value) for name, value in _pairs(site, "--site").items()}
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--site") from None
+    spans = [text for text in unit or () if re.search(",(from|to)=|@", text)]
     layout = Layout(
         columns={**_pairs(column, "--column")},
-        units=_pairs(unit, "--unit"),
-        next_morning=[name.strip() for names in next_morning or () for name in names.split(",")],
+        units=_pairs([text for text in unit or () if text not in spans], "--unit"),
+        spans=[*map(_span, spans)],
+        next_morning=_listed(next_morning),
+        keep=_codes(keep, "--keep"),
+        drop=_codes(drop, "--drop"),
+        unsigned=_listed(unsigned),
+        period=period,
+        day_ends=day_ends.time() if day_ends else None,
+        timezone=timezone,
+        timestamps=timestamps,
         missing=[*(missing or ())],
         date_order=date_order,
         decimal=decimal,
@@ -94,6 +143,30 @@ def _read_options(
     return ReadOptions(layout, mapping, stations, first, last, trust_units, edits, skip)
 
 
+def _listed(texts: list[str] | None) -> list[str]:
+    return [name.strip() for names in texts or () for name in names.split(",")]
+
+
+def _span(text: str) -> UnitSpan:
+    keys, _, station = text.partition("@")
+    units = _pairs(keys.split(","), "--unit")
+    try:
+        first = date.fromisoformat(units.pop("from", str(date.min)))
+        last = date.fromisoformat(units.pop("to", str(date.max)))
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--unit") from None
+    return UnitSpan(units, first, last, station or None)
+
+
+def _codes(texts: list[str] | None, option: str) -> Codes:
+    rules: Codes = {}
+    for text in texts or ():
+        if not (match := re.fullmatch(r"([^=]+)=(.+):([^:]*)", text)):
+            raise typer.BadParameter(f"{text!r} is not {_QUALITY}", param_hint=option)
+        rules.setdefault(match[1].strip(), {}).setdefault(match[2], []).extend(match[3].split(","))
+    return rules
+
+
 def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in texts or ():
@@ -105,7 +178,7 @@ def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
     return pairs
 
 
-reads_files = option_group("reading", _read_options)
+reads_files = option_group("reading", read_options)
 
 
 def read(files: list[Path], options: ReadOptions) -> Records:

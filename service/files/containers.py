@@ -2,32 +2,47 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 import orjson
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import python_calamine
-from bs4.dammit import UnicodeDammit
+import webencodings
 
-from service.files import ghcn
 from service.files.delimited import read_delimited
-from service.files.notes import Notes, RecordError, counted, some
+from service.files.folder import has_record_name, is_hidden
+from service.files.formats import ghcn
+from service.files.notes import NoTableError, Notes, RecordError, counted, some
 from service.files.options import Layout
-from service.files.sheet import MAX_COLUMNS, Sheet, batches, sheet_of_grid, text_array, too_many
+from service.files.sheet import (
+    MAX_COLUMNS,
+    Sheet,
+    batches,
+    refuse_too_wide,
+    sheet_of_grid,
+    text_array,
+    too_many,
+)
 
 MAX_BYTES = 1 << 30  # of one file, unpacked
 MAX_CELLS = 200_000_000  # of a Parquet file, which can be tiny and still hold more than memory does
+MAX_MEMBERS = 10_000  # of a zip
+_MOST_EMPTY_CELLS = 5_000_000  # in the box around a worksheet's values, each of which takes memory
+
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # as the error handler `surrogateescape` keeps them
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
 
 @dataclass(frozen=True)
@@ -38,54 +53,107 @@ class InputFile:
     layout: Layout
     known: Collection[str]  # keys of the column names to look for
     notes: Notes
+    content: bytes | None = None  # if it has been loaded
 
     def data(self) -> bytes:
-        opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
-        with opener(self.path, "rb") as file:
-            data: bytes = file.read(MAX_BYTES + 1)
-        if not data:
-            raise RecordError(f"{self.path} is empty.")
-        self.limit(len(data))
-        return data
+        return load(self.path) if self.content is None else self.content
 
-    def text(self) -> bytes:
-        """The file's text as UTF-8."""
-        named = [self.layout.encoding.lower()] if self.layout.encoding else []
-        text = UnicodeDammit(self.data(), named, user_encodings=["utf-8", "windows-1252"])
-        if text.unicode_markup is None or text.contains_replacement_characters:
+    def text(self) -> tuple[bytes, str]:
+        """The file's text as UTF-8, and a remark if some of its bytes were not in its encoding."""
+        name = self.layout.encoding or "utf-8"
+        encoding = webencodings.Encoding(name, codecs.lookup(name))
+        text, encoding = webencodings.decode(self.data(), encoding, "surrogateescape")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\0" in text[:1000].strip("\0"):
             raise RecordError(f"cannot read {self.path} as text. Name its encoding by --encoding.")
-        if not (encoding := str(text.original_encoding)).startswith(("utf", *named)):
-            self.notes.add(str(self.path), f"read as {encoding} text; --encoding names another")
-        return text.unicode_markup.encode()
+        if text.isascii() or not _STRAY_BYTES.search(text):
+            return text.encode(), ""
+        lines = [i for i, line in enumerate(text.split("\n"), 1) if _STRAY_BYTES.search(line)]
+        remark = (
+            f"undecodable bytes in line{'s' * (len(lines) > 1)} {some(lines, 3)} are not "
+            f"{encoding.name}, and were taken for Windows-1252; --encoding names another"
+        )
+        self.notes.add(str(self.path), remark)
+        return _STRAY_BYTES.sub(_as_western, text).encode(), f" Note that {remark}."
 
-    def limit(self, size: int) -> None:
-        if size > MAX_BYTES:
-            raise RecordError(f"{self.path} holds more than {MAX_BYTES >> 20} MB. Split it.")
+
+def _as_western(stray: re.Match[str]) -> str:
+    return stray[0].encode(errors="surrogateescape").decode("windows-1252", "replace")
 
 
-def read_sheets(source: InputFile) -> list[Sheet]:
-    """The tables in a file: one, unless it is a workbook."""
-    suffix = Path(source.path.name.lower().removesuffix(".gz")).suffix
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        sheets = list(READERS.get(suffix, _text)(source))
+        yield
     except (
         OSError,
         EOFError,
         UnicodeError,
+        RuntimeError,  # of a zip that is encrypted, or packed in an unusual way
         zlib.error,
         zipfile.BadZipFile,
         pa.ArrowException,
         python_calamine.CalamineError,
     ) as error:
         cause = getattr(error, "strerror", None) or error
-        raise RecordError(f"cannot read {source.path}: {cause}") from None
+        raise RecordError(f"cannot read {path}: {cause}") from None
+
+
+def load(path: Path, packed: bytes | None = None) -> bytes:
+    """A file's bytes, out of their gzip. `packed` stands for the file if it came from a zip."""
+    with _reading(path), path.open("rb") if packed is None else io.BytesIO(packed) as file:
+        zipped = path.suffix.lower() == ".gz"
+        data = (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_BYTES + 1)
+    if not data:
+        raise NoTableError(f"{path} is empty.")
+    _limit(path, len(data))
+    return data
+
+
+def _limit(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise RecordError(f"{path} holds more than {MAX_BYTES >> 20} MB. Split it.")
+
+
+def unpack(path: Path, notes: Notes) -> Iterator[tuple[Path, bytes]]:
+    """A file and its bytes. Of a zip, each record in it and in the zips that it holds."""
+    size = 0
+    for count, (member, data) in enumerate(_members(path, load(path), notes, depth=2)):
+        _limit(path, size := size + len(data))
+        if count == MAX_MEMBERS:
+            raise RecordError(f"{path} holds more than {MAX_MEMBERS:,} files. Split it.")
+        if member.suffix.lower() != ".zip":
+            yield member, data
+
+
+def _members(path: Path, data: bytes, notes: Notes, depth: int) -> Iterator[tuple[Path, bytes]]:
+    yield path, data
+    if path.suffix.lower() != ".zip":
+        return
+    if not depth:
+        raise RecordError(f"{path} lies too deep among zips. Unpack it.")
+    with _reading(path), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _limit(path, sum(member.file_size for member in archive.infolist()))
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            name = PurePosixPath(member.filename.lstrip("/"))
+            if not member.file_size or any(is_hidden(part) for part in name.parts):
+                continue
+            if has_record_name(name):
+                content = load(path / name, archive.read(member))
+                yield from _members(path / name, content, notes, depth - 1)
+            else:
+                notes.add(str(path), f"passed over what is not a record: {name}")
+
+
+def read_sheets(source: InputFile) -> list[Sheet]:
+    """The tables in a file: one, unless it is a workbook."""
+    suffix = Path(source.path.name.lower().removesuffix(".gz")).suffix
+    with _reading(source.path):
+        sheets = list(READERS.get(suffix, _text)(source))
     if not sheets:
-        raise RecordError(f"{source.path} holds no table.")
+        raise NoTableError(f"{source.path} holds no table.")
     return sheets
-
-
-def stem(path: Path) -> str:
-    return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
 def sheet_of_frame(origin: str, frame: pd.DataFrame) -> Sheet:
@@ -101,9 +169,7 @@ def sheet_of_frame(origin: str, frame: pd.DataFrame) -> Sheet:
 
 def _typed(column: pd.Series[Any]) -> pa.Array:
     if pd.api.types.is_datetime64_any_dtype(column):
-        return pc.cast(
-            pa.array(pd.DatetimeIndex(column).tz_localize(None)), pa.date32(), safe=False
-        )
+        return pa.array(column)
     if column.dtype in (np.float64, np.int64):
         return pa.array(column)
     # By way of text, a 32-bit 4.3 stays 4.3.
@@ -111,16 +177,19 @@ def _typed(column: pd.Series[Any]) -> pa.Array:
 
 
 def _text(source: InputFile) -> Iterator[Sheet]:
-    origin, text = str(source.path), source.text()
-    yield ghcn.read_headless(origin, text, source.notes) or read_delimited(
-        origin, text, source.known, source.notes
-    )
+    origin, (text, remark) = str(source.path), source.text()
+    sheet = ghcn.read_headless(origin, text, source.notes)
+    yield replace(sheet or read_delimited(origin, text, source.known, source.notes), remark=remark)
 
 
 def _workbook(source: InputFile) -> Iterator[Sheet]:
     data = io.BytesIO(source.data())
     if zipfile.is_zipfile(data):
-        source.limit(sum(member.file_size for member in zipfile.ZipFile(data).infolist()))
+        archive = zipfile.ZipFile(data)
+        _limit(source.path, sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            if "worksheets/" in name:
+                _refuse_stray_cell(source.path, archive.read(name))
     data.seek(0)
     book = python_calamine.load_workbook(data)
     visible = python_calamine.SheetVisibleEnum.Visible
@@ -134,10 +203,26 @@ def _workbook(source: InputFile) -> Iterator[Sheet]:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         try:
             yield sheet_of_grid(origin, sheet.to_python(skip_empty_area=False), source.known)
-        except RecordError:
+        except NoTableError:
             if len(names) == 1:
                 raise
             source.notes.add(origin, "ignored: the sheet holds no table")
+
+
+def _refuse_stray_cell(path: Path, worksheet: bytes) -> None:
+    """The workbook library fills the box around all values, so one far from the rest is costly."""
+    cells = _FILLED_CELL.findall(worksheet)
+    if not cells:
+        return
+    right = max({letters for letters, _ in cells}, key=lambda letters: (len(letters), letters))
+    width = sum(26**i * (letter - ord("@")) for i, letter in enumerate(reversed(right)))
+    lowest = max(cells, key=lambda cell: int(cell[1]))
+    if width * int(lowest[1]) > _MOST_EMPTY_CELLS + 10 * len(cells):
+        farthest = lowest if width <= MAX_COLUMNS else next(c for c in cells if c[0] == right)
+        raise RecordError(
+            f"{path} has a value in cell {b''.join(farthest).decode()}, far from the rest. "
+            "Delete it, or save the sheet as CSV."
+        )
 
 
 def _parquet(source: InputFile) -> Iterator[Sheet]:
@@ -153,11 +238,10 @@ def _json_lines(source: InputFile) -> Iterator[Sheet]:
     origin, tables, lines = str(source.path), [], []
     unread: list[int] = []
     names: dict[str, None] = {}
-    for batch in batches(_json_objects(source.text(), unread)):
+    for batch in batches(_json_objects(source.text()[0], unread)):
         for _, record in batch:
             names |= record
-        if len(names) > MAX_COLUMNS:
-            raise RecordError(f"{origin} has more than {MAX_COLUMNS} keys. Keep those needed.")
+        refuse_too_wide(origin, len(names))
         lines += [line for line, _ in batch]
         columns = {name: text_array([record.get(name) for _, record in batch]) for name in names}
         tables.append(pa.table(columns))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from service.files.extract import Part, extract, has_dates
-from service.files.formats import PLAIN_TABLE, recognise
-from service.files.mapping import KEY_FIELDS, resolve
-from service.files.names import identity
+from service.files.extract import extract, has_dates
+from service.files.formats import PLAIN_TABLE, Format, recognise
+from service.files.mapping import KEY_FIELDS, resolve, stated_facts
+from service.files.names import identity, stem
 from service.files.notes import Notes, RecordError, UnknownLayoutError, first, quoted, some
 from service.files.options import Layout
+from service.files.part import Part
+from service.files.registers import unfold, with_period, without_period
 from service.files.sheet import Sheet, key
 from service.files.sites import Facts, read_donors
 from service.files.template import looks_like, template
@@ -25,8 +28,10 @@ class Understood(NamedTuple):
     layout: Layout
     stations: set[str]  # their identities
     parts: list[Part]
+    rows: Part  # those of days or months that had all their cells, as dated and without values
     mapped: set[str]  # the fields that the user found in columns of other names
     sought: dict[tuple[str, str], bool]  # whether the sheet has each field's column as mapped
+    remark: str  # for a message that a column was not found
     given_facts: Facts  # by the user
     assumed_facts: Facts  # by the format
     unnamed_pan: UnknownLayoutError | None  # if a column that went unused looks like the pan
@@ -45,52 +50,61 @@ class Contents:
         return {station for sheet in self.sheets for station in sheet.stations}
 
 
-def understand(sheets: Sequence[Sheet], user: Layout, name: str, notes: Notes) -> Contents:
+def understand(
+    sheets: Sequence[Sheet], user: Layout, formats: Sequence[Format], path: Path, notes: Notes
+) -> list[Understood]:
     """Take in a file. A workbook may also hold sheets of other things."""
     understood, unknown = [], []
     for sheet in sheets:
         try:
-            understood.append(_understood(sheet, user, name, notes))
+            understood.append(_understood(sheet, user, recognise(sheet, formats), path, notes))
         except UnknownLayoutError as error:
             unknown.append(error)
-            notes.add(sheet.origin, "ignored: the sheet has no dated values")
+            notes.add(sheet.origin, "ignored: it has no dated values that panfill knows")
     if not understood:
         raise unknown[0]
-    return Contents(understood, notes)
+    return understood
 
 
-def _understood(sheet: Sheet, user: Layout, name: str, notes: Notes) -> Understood:
-    known = recognise(sheet)
-    sheet, built_in = known.read(sheet, notes)
+def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: Notes) -> Understood:
+    plain, name = known is PLAIN_TABLE, stem(path)
+    sheet, built_in = unfold(sheet, user, notes) if plain else known.read(sheet, notes)
     layout = resolve(sheet, built_in, user, notes)
+    if dated := with_period(sheet, layout, notes):
+        sheet, name = dated[0], without_period(path)
+        columns = {field: each for field, each in layout.columns.items() if field != "date"}
+        layout = replace(layout, columns=columns | dated[1].columns)
+    stated = stated_facts(sheet, layout, notes)
+    layout = stated.under(layout)
     if not has_dates(layout):
         raise _unknown(sheet, "date")
     if layout.columns.keys() <= set(KEY_FIELDS):
         raise _unknown(sheet, "pan_mm")
     used = {"", *(header for field in layout.columns for header in layout.sources(field))}
+    used |= {sheet.find(column) or "" for _, column in layout.quality_columns()}
     if ignored := [header for header in sheet.cells.column_names if header not in used]:
         notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}")
-    lacks_pan = known is PLAIN_TABLE and "pan_mm" not in layout.columns
+    lacks_pan = plain and "pan_mm" not in layout.columns
     may_have_pan = any(looks_like("pan_mm", header) for header in ignored)
-    parts = extract(sheet, layout, name, notes)
+    parts, rows = extract(sheet, layout, name, notes)
     stations = {identity(station) for part in parts for station in part.names if station}
     found = user.columns.keys() & layout.columns.keys()
     name_fact = {"name": layout.proper_name} if layout.proper_name else {}
     donors = read_donors(sheet, layout, stations)
+    sought = [(field, column) for field in user.columns for column in user.sources(field)]
+    sought += user.quality_columns()
     return Understood(
         sheet.origin,
         known.name,
         layout,
         stations,
         parts,
+        rows,
         mapped={field for field in found if key(layout.sources(field)[0]) != key(field)},
-        sought={
-            (field, column): bool(sheet.find(column))
-            for field in user.columns
-            for column in user.sources(field)
-        },
+        sought={(field, column): bool(sheet.find(column)) for field, column in sought},
+        remark=sheet.remark,
         given_facts={station: {**user.site, **donors.get(station, {})} for station in stations},
-        assumed_facts={station: {**built_in.site, **name_fact} for station in stations},
+        assumed_facts=dict.fromkeys(stations, built_in.site | stated.site | name_fact),
         unnamed_pan=_unknown(sheet, "pan_mm") if lacks_pan and may_have_pan else None,
     )
 
@@ -106,7 +120,7 @@ def check_together(sheets: Sequence[Understood]) -> None:
             if (field, column) not in found:
                 raise RecordError(
                     f"{first([sheet.origin for sheet in sheets])}: no column is called "
-                    f"{column!r}, which was given for {field}. Check its spelling."
+                    f"{column!r}, which was given for {field}. Check its spelling.{sheet.remark}"
                 )
     for sheet in sheets:
         if sheet.unnamed_pan and not sheet.stations & with_pan:
@@ -116,4 +130,5 @@ def check_together(sheets: Sequence[Understood]) -> None:
 def _unknown(sheet: Sheet, field: str) -> UnknownLayoutError:
     headers = some(quoted(filter(None, sheet.cells.column_names)), 20)
     problem = f"{sheet.origin}: no {field.removesuffix('_mm')} column found among {headers}."
+    problem += sheet.remark
     return UnknownLayoutError(problem, field, template(sheet))

@@ -22,7 +22,7 @@ Dates = NDArray[np.datetime64]
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for length in (3, 4, 9)
@@ -34,7 +34,9 @@ _YEAR_LAST = re.compile(r"^([0-3]\d)([0-3]\d)((?:19|20)\d\d)$")  # 19 and 20 can
 _SIX = re.compile(r"^(\d\d)(\d\d)(\d\d)$")
 _YEAR_MONTH = re.compile(r"(18|19|20)\d\d(0[1-9]|1[0-2])")
 _TOKEN = re.compile(r"\d{1,13}|[a-z]+")
-_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_RECENT_SERIAL = 30_000  # 1982; as years and days, these would be of the 1930s and 1940s
+_ORDINAL = re.compile(r"((?:18|19|20)\d\d)[-/ ]?(\d{3})")
 
 
 class _Spelling(NamedTuple):
@@ -57,10 +59,13 @@ def read_dates(
                 len(sheet.lines), bool
             )
     texts, codes = distinct(sheet.cells[header])
+    if order == "yyddd" or (order != "serial" and _are_years_and_days(sheet, header, texts, codes)):
+        texts = [_year_and_day(text) for text in texts]
     spellings = [_spelling(text) for text in _split_six_digits(texts)]
     for assumption in dict.fromkeys(each.assumption for each in spellings if each.assumption):
         notes.add(sheet.origin, assumption)
-    order = order or _order(sheet, header, spellings, codes)
+    if order not in ("dmy", "mdy", "ymd"):
+        order = _order(sheet, header, spellings, codes)
     monthly = np.array([each.month_only for each in spellings], bool)
     return _as_dates([getattr(each, order) for each in spellings])[codes], monthly[codes]
 
@@ -70,7 +75,7 @@ def dates_of_parts(sheet: Sheet, headers: dict[str, str]) -> Dates:
     parts = {}
     for name, header in headers.items():
         texts, codes = distinct(sheet.cells[header])
-        words = _MONTHS if name == "month" else {}
+        words = MONTHS if name == "month" else {}
         parts[name] = np.array([_whole(text, words) for text in texts], np.int64)[codes]
     years = (parts["year"] - 1970).astype("M8[Y]")
     if "month" in parts:
@@ -80,6 +85,32 @@ def dates_of_parts(sheet: Sheet, headers: dict[str, str]) -> Dates:
     dates: Dates = start.astype("M8[D]") + (day - 1)
     real = (dates.astype(start.dtype) == start) & (dates.astype("M8[Y]") == years)
     return np.where(real & (parts["year"] > 0), dates, np.datetime64("NaT", "D"))
+
+
+def _are_years_and_days(
+    sheet: Sheet, header: str, texts: list[str], codes: NDArray[np.int32]
+) -> bool:
+    """Whether numbers such as 20001 are a year and its day, and not a spreadsheet's day count."""
+    numbers = np.array([int(text) for text in texts if re.fullmatch(r"\d{4,5}", text)])
+    if len(numbers) <= len(texts) / 2 or not np.isin(numbers % 1000, range(1, 367)).all():
+        return False
+    today = (date.today() - SPREADSHEET_DAY_ZERO).days
+    if np.ptp(numbers // 1000) or not 10_000 <= numbers.min() <= today:
+        return len(numbers) > 2 or any(len(text) == 5 for text in texts)
+    if numbers.min() >= _RECENT_SERIAL:
+        return False
+    numbered = np.array([text.isdecimal() for text in texts])[codes]
+    raise RecordError(
+        f"{sheet.origin}: {sheet.first(header, numbered)}, which could be a year and its day, or "
+        "a spreadsheet's days since 1900. Say which with --date-order yyddd or serial."
+    )
+
+
+def _year_and_day(text: str) -> str:
+    """YYDDD with its century. A spreadsheet drops the leading zeros."""
+    if not re.fullmatch(r"\d{1,5}", text):
+        return text
+    return f"{_year(text.zfill(5)[:2])}{text.zfill(5)[2:]}"
 
 
 def _split_six_digits(texts: list[str]) -> list[str]:
@@ -160,21 +191,24 @@ def _spelling(text: str) -> _Spelling:
     if text.startswith("#"):  # a row that was commented out
         return _Spelling()
     text = _YEAR_LAST.sub(r"\1/\2/\3", _WEEKDAY.sub("", _TIME.sub("", text)))
+    if match := _ORDINAL.fullmatch(text):
+        day = date(int(match[1]), 1, 1) + timedelta(int(match[2]) - 1)
+        return _certain(day if day.year == int(match[1]) else None)
     if match := re.fullmatch(r"(-?\d{5,13})([.,]\d+)?", text):
         return _one_number(match[1])
     tokens = _TOKEN.findall(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
     numbers = [token for token in tokens if token.isdecimal()]
     words = [token for token in tokens if not token.isdecimal()]
-    if len(tokens) not in (2, 3) or len(words) > 1 or any(word not in _MONTHS for word in words):
+    if len(tokens) not in (2, 3) or len(words) > 1 or any(word not in MONTHS for word in words):
         return _Spelling()
     if len(tokens) == 2:
         year = max(numbers, key=len)
-        month = _MONTHS[words[0]] if words else int(min(numbers, key=len))
+        month = MONTHS[words[0]] if words else int(min(numbers, key=len))
         return _certain(_date(_year(year) if words else int(year), month, 1), month_only=True)
     year_first = len(tokens[0]) == 4 and tokens[0].isdecimal()
     year, *rest = numbers if year_first else (numbers[-1], *numbers[:-1])
     assumption = "put two-digit years within the last hundred years" if len(year) == 2 else ""
-    first, second = (_MONTHS[words[0]], int(rest[0])) if words else map(int, rest)
+    first, second = (MONTHS[words[0]], int(rest[0])) if words else map(int, rest)
     month_first = _date(_year(year), first, second)
     if year_first or words:
         return _certain(month_first, assumption=assumption)
@@ -188,7 +222,7 @@ def _one_number(digits: str) -> _Spelling:
     number = int(digits)
     if len(digits) == 5 and number > 0:
         assumption = "read numbers in the date column as a spreadsheet's days since 1900"
-        return _certain(_SPREADSHEET_DAY_ZERO + timedelta(number), assumption=assumption)
+        return _certain(SPREADSHEET_DAY_ZERO + timedelta(number), assumption=assumption)
     if len(digits) == 6:
         return _certain(_date(number // 100, number % 100, 1), month_only=True)
     if len(digits) == 8 and (day := _date(number // 10_000, number // 100 % 100, number % 100)):

@@ -1,92 +1,78 @@
-"""Text with commas, semicolons, tabs, bars or spaces between its cells."""
+"""Text with commas, semicolons, tabs, bars or spaces between its cells. Arrow splits it."""
 
 from __future__ import annotations
 
-import csv
-import io
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
-from typing import TYPE_CHECKING
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from service.files.notes import Notes, RecordError, counted, some
+from service.files.notes import NoTableError, Notes, RecordError, counted, some
 from service.files.sheet import (
-    BATCH_ROWS,
     HEAD_ROWS,
     Row,
     Sheet,
     find_header,
     headed,
     is_value,
-    tabulate,
+    refuse_too_wide,
     too_many,
 )
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
 _SEPARATORS = "\t;|,"  # a tie goes to the first
-_HEAD_BYTES = 1 << 17
+_HEAD_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20  # no row may be longer
+_SELDOM_FILLED = re.compile(r"(?i)$|remark|comment|note")
+
+
+class _Rows(NamedTuple):
+    """Rows of one width, each with the number of its first line."""
+
+    cells: pa.Table
+    lines: NDArray[np.int64]
 
 
 def read_delimited(origin: str, text: bytes, known: Collection[str], notes: Notes) -> Sheet:
-    """A sheet from UTF-8 text."""
-    separator = _separator(text)
-    head = list(islice(_rows(origin, text, separator), HEAD_ROWS))
+    """A sheet from UTF-8 text whose lines end in line feeds."""
+    separator = _separator(_first_lines(text))
+    text = _without_padding(text, separator)
+    head = _head(origin, lines := _first_lines(text), separator)
     index = find_header(origin, head, known)
-    titles, names = headed(head, index)
-    quick = _with_arrow(text, separator, head[index][0], names)
-    if quick is None:
-        body = islice(_rows(origin, text, separator), index + 1, None)
-        body_rows = _fitting(origin, body, len(names), separator, notes)
-        return Sheet(origin, *tabulate(body_rows, names), titles)
-    cells, lines, ragged = quick
-    if ragged:
-        rows = ((line, next(_split([row], separator), [])) for line, row in ragged.items())
-        fitting = _fitting(origin, rows, len(names), separator, notes, len(cells))
-        more, more_lines = tabulate(fitting, names)
-        lines = np.concatenate([lines, more_lines])
-        cells, lines = pa.concat_tables([cells, more]).take(lines.argsort()), np.sort(lines)
-    return Sheet(origin, cells, lines, titles)
+    titles, names, below = headed(head, index)
+    if separator == " " and names[0] in ("#", "%", "!"):  # the header is written as a comment
+        names = names[1:]
+    if separator == " " and below and _ends_in_units(below[0], len(names)):
+        names = below[0][: -len(names)] + names  # the date's name stands a line lower
+    body, start = head[index + 1 + len(below) :], 0
+    first_line = body[0][0] if body else len(lines) + 1
+    for _ in range(first_line - 1):
+        start = text.find(b"\n", start) + 1 or len(text)
+    try:
+        by_width = _split(origin, memoryview(text)[start:], separator, len(names), first_line)
+        names, below = _aligned(origin, names, below, by_width, notes)
+        rows, short = _fitted(origin, by_width, names, separator, notes)
+    except RecordError:
+        if not any(2 * sum(map(is_value, cells)) >= len(cells) > 1 for _, cells in body) and all(
+            len(cells) != len(names) for _, cells in body[:3]
+        ):
+            raise NoTableError(f"{origin} holds no table.") from None
+        raise
+    return Sheet(origin, *rows, titles, below=below, short_lines=short, separator=separator)
 
 
-def _fitting(
-    origin: str, rows: Iterable[Row], width: int, separator: str, notes: Notes, others: int = 0
-) -> Iterator[Row]:
-    """The rows whose cells each have a column, beside a number of `others` that are known to.
-
-    Editors drop empty last cells, so short rows pass. Between spaces, any cell could be the gap.
-    """
-    misfits, short, count = [], [], others
-    for line, cells in rows:
-        count += 1
-        is_short = 1 < len(cells) < width
-        if any(cell.strip() for cell in cells[width:]) or (is_short and separator == " "):
-            misfits.append(line)
-            continue
-        if is_short:
-            short.append(line)
-        yield line, cells
-    fault = f"{'more or fewer' if separator == ' ' else 'more'} cells than the header"
-    if too_many(len(misfits), count):
-        raise RecordError(
-            f"{origin}: lines {some(misfits)} have {fault} has names. Name every column, and "
-            "separate the cells by semicolons if they hold commas or are left blank."
-        )
-    if misfits:
-        notes.add(origin, f"left out {counted(len(misfits), 'line')} with {fault}: {some(misfits)}")
-    if short:
-        remark = f"took the last cells of {counted(len(short), 'short line')} as empty"
-        notes.add(origin, f"{remark}: {some(short)}")
+def _first_lines(text: bytes) -> list[bytes]:
+    return text[:_HEAD_BYTES].split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
 
 
-def _separator(text: bytes) -> str:
+def _separator(head: list[bytes]) -> str:
     """The one that cuts out the most numbers and dates."""
-    lines = [line.decode(errors="replace") for line in text[:_HEAD_BYTES].splitlines()[:HEAD_ROWS]]
+    lines = [line.decode(errors="replace") for line in head]
 
     def values(line: str, separator: str) -> int:
         return sum(is_value(cell.strip(' "')) for cell in line.split(separator))
@@ -98,73 +84,184 @@ def _separator(text: bytes) -> str:
     # Spaces also stand inside names and dates, so they separate only where nothing else does.
     best = max(_SEPARATORS, key=score)
     spaced = sum(best not in line and values(line, " ") > 1 for line in lines)
-    return " " if spaced > score(best)[1] else best
+    return " " if spaced > sum(best in line and values(line, best) > 0 for line in lines) else best
 
 
-def _split(lines: Iterable[str], separator: str) -> Reader:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _without_padding(text: bytes, separator: str) -> bytes:
+    """Arrow takes each space for a separator, and a quote after a space for part of the cell."""
+    if separator != " ":
+        padded = re.compile(rb'(^|%s) +"' % re.escape(separator.encode()), re.MULTILINE)
+        return padded.sub(rb'\1"', text) if padded.search(text, 0, 1 << 15) else text
+    text = text.replace(b"\t", b" ")
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
-def _rows(origin: str, text: bytes, separator: str) -> Iterator[Row]:
-    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
-    lines = (line.strip() for line in stream) if separator == " " else stream
-    reader = _split(lines, separator)
-    start = 1
+def _head(origin: str, lines: list[bytes], separator: str) -> list[Row]:
+    """The first rows. A quote that a title leaves open is passed over."""
+    mark = re.escape(separator.encode())
+    closed = rb'(?:[^"\n]|"")*+(?:\n(?:[^"\n]|"")*+){0,3}" *(?=%s|$)' % mark
+    quotes = re.compile(rb'(?:^|(?<=%s))(?:("%s)|")' % (mark, closed), re.MULTILINE)
+    text = quotes.sub(lambda quote: quote[1] or b"'", b"\n".join(lines))
+    width = Counter(line.count(separator.encode()) + 1 for line in lines).most_common(1)[0][0]
+    rows = [
+        (int(line), cells)
+        for part in _split(origin, memoryview(text), separator, width, 1).values()
+        for line, *cells in zip(part.lines, *part.cells.to_pydict().values(), strict=True)
+    ]
+    return sorted((line, [cell or "" for cell in cells]) for line, cells in rows)
+
+
+def _ends_in_units(row: list[str], count: int) -> bool:
+    return len(row) > count and all(cell.startswith("(") for cell in row[-count:])
+
+
+def _split(
+    origin: str, text: memoryview, separator: str, width: int, first_line: int
+) -> dict[int, _Rows]:
+    """The text's rows by their number of cells. Most are expected to have `width`."""
+    refuse_too_wide(origin, width)
     try:
-        for cells in reader:
-            if reader.line_num > start and any(_swallows_rows(cell, separator) for cell in cells):
-                raise csv.Error("rows are quoted as one cell")
-            yield reader.line_num, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise RecordError(
-            f"{origin}: line {start} cannot be split into cells ({error}). "
-            "Look there for a quote that is never closed."
-        ) from None
+        cells, ragged = _parse(text, separator, width)
+        numbers = {width: np.delete(np.arange(len(cells) + len(ragged)), [r[0] for r in ragged])}
+        tables = {width: cells}
+        for other in {count for _, count, _ in ragged}:
+            refuse_too_wide(origin, other)
+            numbers[other] = np.array([number for number, count, _ in ragged if count == other])
+            rows = "\n".join(row for _, count, row in ragged if count == other).encode()
+            tables[other], _ = _parse(memoryview(rows), separator, other)
+    except pa.ArrowInvalid:  # a row is longer than a block
+        lines = bytes(text).split(b"\n")
+        odd = (i for i, line in enumerate(lines) if line.count(b'"') % 2 or line[_BLOCK_BYTES:])
+        raise _unclosed(origin, first_line + next(odd, 0)) from None
+    lines_in_row = np.ones(len(cells) + len(ragged), np.int64)
+    if np.count_nonzero(np.frombuffer(text, np.uint8)[:-1] == ord("\n")) >= len(lines_in_row):
+        swallowing = []
+        for count, table in tables.items():
+            for column in table.columns:
+                breaks = pc.count_substring(column, "\n").fill_null(0).to_numpy()
+                lines_in_row[numbers[count]] += breaks
+                broken = zip(numbers[count][breaks > 0], column.filter(breaks > 0), strict=True)
+                swallowing += [row for row, cell in broken if _holds_rows(str(cell), separator)]
+        if swallowing:
+            raise _unclosed(origin, first_line + lines_in_row[: min(swallowing)].sum())
+    starts = first_line + np.cumsum(lines_in_row) - lines_in_row
+    return {count: _Rows(table, starts[numbers[count]]) for count, table in tables.items()}
 
 
-def _swallows_rows(cell: str, separator: str) -> bool:
+def _parse(
+    text: memoryview, separator: str, width: int
+) -> tuple[pa.Table, list[tuple[int, int, str]]]:
+    """The rows that have `width` cells, and each other one's index, width and text."""
+    ragged, names = [], list(map(str, range(width)))
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append((row.number - 1, row.actual_columns, row.text))
+        return "skip"
+
+    cells = pyarrow.csv.read_csv(
+        pa.py_buffer(text or b"\n"),
+        # With threads, Arrow does not know the rows' numbers.
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    return cells, ragged
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
     return any(
         separator in line and any(map(is_value, line.split(separator)))
         for line in cell.splitlines()[1:]
     )
 
 
-def _with_arrow(
-    text: bytes, separator: str, skip: int, names: list[str]
-) -> tuple[pa.Table, NDArray[np.int64], dict[int, str]] | None:
-    """The full rows, their line numbers, and the other lines by number.
+def _unclosed(origin: str, line: int) -> RecordError:
+    return RecordError(
+        f"{origin}: line {line} cannot be split into cells. "
+        "Look there for a quote that is never closed."
+    )
 
-    This is ten times as quick as the csv module, which gets the text if the result is None.
+
+def _filled(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    lengths = pc.binary_length(pc.ascii_trim_whitespace(column)).fill_null(0)
+    return np.asarray(lengths.to_numpy() > 0)
+
+
+def _aligned(
+    origin: str, names: list[str], below: list[list[str]], by_width: dict[int, _Rows], notes: Notes
+) -> tuple[list[str], list[list[str]]]:
+    """The header, once it is sure to stand above its own values.
+
+    Editors drop empty last cells. But if the last column has no values at all, the header may have
+    a cell too many anywhere, and each value would be read under its neighbour's name.
     """
-    if separator == " " or b' "' in text[:_HEAD_BYTES].replace(b' "' + separator.encode(), b""):
-        return None  # Arrow cannot skip spaces before a cell
-    ragged: dict[int, str] = {}
+    named = [index for index, name in enumerate(names) if name]
+    needed = [index for index, name in enumerate(names) if not _SELDOM_FILLED.match(name)]
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number] = row.text
-        plain = len(row.text) < csv.field_size_limit() and len(row.text.splitlines()) == 1
-        return "skip" if plain and len(ragged) < BATCH_ROWS else "error"
+    def filled(index: int) -> int:
+        parts = (rows for width, rows in by_width.items() if width > index)
+        return sum(int(_filled(rows.cells.column(index)).sum()) for rows in parts)
 
-    try:
-        cells = pyarrow.csv.read_csv(
-            pa.py_buffer(text),
-            # With threads, Arrow does not know line numbers.
-            pyarrow.csv.ReadOptions(use_threads=False, skip_rows=skip, column_names=names),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=False, invalid_row_handler=set_aside
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
+    counts = {width: rows.cells.column(0).length() for width, rows in by_width.items() if width > 1}
+    usual = max(counts, key=counts.__getitem__, default=len(names))
+    gaps = [index for index in range(named[0], named[-1]) if not names[index] and filled(index)]
+    if not needed or not (gaps or usual <= needed[-1]) or filled(needed[-1]) > counts[usual] / 1000:
+        return names, below
+    if gaps and usual == len(named):
+        notes.add(origin, "passed over the header's empty cells, which the rows do not have")
+        units = [[row[index] for index in named if index < len(row)] for row in below]
+        return [names[index] for index in named], units
+    raise RecordError(
+        f"{origin}: the header has {len(names)} cells, but no row reaches as far as "
+        f"{names[needed[-1]]!r}, so its names may not stand above their own values. Give the "
+        "header one name for each cell of a row, and no more."
+    )
+
+
+def _fitted(
+    origin: str, by_width: dict[int, _Rows], names: list[str], separator: str, notes: Notes
+) -> tuple[_Rows, list[int]]:
+    """The rows whose cells each have a column, and the lines of the short ones.
+
+    Short rows pass, except between spaces, where any cell could be the gap.
+    """
+    parts, misfits = [], []
+    short: list[int] = []
+    for width, (cells, lines) in by_width.items():
+        unfit = np.full(len(lines), separator == " " and 1 < width < len(names))
+        for column in cells.columns[len(names) :]:
+            unfit |= _filled(column)
+        misfits += lines[unfit].tolist()
+        short += lines[~unfit].tolist() if 1 < width < len(names) else []
+        empty = [pa.nulls(len(lines), pa.string())] * (len(names) - width)
+        table = pa.table([*cells.columns[: len(names)], *empty], names)
+        parts.append(_Rows(table.filter(~unfit) if unfit.any() else table, lines[~unfit]))
+    fault = f"{'more or fewer' if separator == ' ' else 'more'} cells than the header"
+    misfits.sort()
+    if too_many(len(misfits), sum(len(rows.lines) for rows in by_width.values())):
+        raise RecordError(
+            f"{origin}: lines {some(misfits)} have {fault} has names. Name every column, and "
+            "separate the cells by semicolons if they hold commas or are left blank."
         )
-    except pa.ArrowInvalid:
-        return None
-    last = text.count(b"\n") + (not text.endswith(b"\n"))
-    if skip + len(cells) + len(ragged) != last:  # a cell runs over several lines
-        return None
-    lines = np.delete(np.arange(skip + 1, last + 1), [line - skip - 1 for line in ragged])
-    return cells, lines, ragged
+    if misfits:
+        notes.add(origin, f"left out {counted(len(misfits), 'line')} with {fault}: {some(misfits)}")
+    if short:
+        remark = f"took the last cells of {counted(len(short), 'short line')} as empty"
+        notes.add(origin, f"{remark}: {some(sorted(short))}")
+    cells = pa.concat_tables([part.cells for part in parts])
+    lines = np.concatenate([part.lines for part in parts])
+    if (np.diff(lines) < 0).any():
+        cells, lines = cells.take(lines.argsort()), np.sort(lines)
+    return _Rows(cells, lines), short

@@ -26,16 +26,20 @@ def layouts(sheets: list[Understood]) -> Iterator[tuple[str, tuple[tuple[str, ..
     """A title and the rows under `COLUMN_HEADER`, once for all sheets that were read alike."""
     alike: dict[tuple[str, tuple[tuple[str, ...], ...]], list[str]] = {}
     for sheet in sheets:
-        alike.setdefault((sheet.format, tuple(_column_rows(sheet.layout))), []).append(sheet.origin)
+        sub_daily = any(part.sub_daily for part in sheet.parts)
+        name = sheet.format + ", with rows that are made into days" * sub_daily
+        alike.setdefault((name, tuple(_column_rows(sheet.layout, sub_daily))), []).append(
+            sheet.origin
+        )
     for (name, rows), origins in alike.items():
         yield f"{first(origins)}: {name}", rows
 
 
-def _column_rows(layout: Layout) -> Iterator[tuple[str, ...]]:
+def _column_rows(layout: Layout, sub_daily: bool) -> Iterator[tuple[str, ...]]:
     for name in layout.columns:
         headers = layout.sources(name)
         unit = layout.units.get(name, "")
-        moved = "moved to the day before" * (name in morning_fields(layout))
+        moved = "moved to the day before" * (name in morning_fields(layout) and not sub_daily)
         yield name, "mean of " * (len(headers) > 1) + ", ".join(headers), unit, moved
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -12,51 +11,17 @@ from numpy.typing import NDArray
 
 from service.files.dates import Dates, dates_of_parts, read_dates
 from service.files.derive import ONE_DAY, PAN_DAYS_RULE, SINCE_LAST
-from service.files.mapping import DATE_PARTS, KEY_FIELDS, is_extra
-from service.files.months import dated_as_months, days_in_month, summaries
-from service.files.names import identity, station_name
-from service.files.notes import Notes, RecordError, counted, some
-from service.files.numbers import read_numbers
+from service.files.mapping import DATE_PARTS, KEY_FIELDS
+from service.files.months import dated_as_months, summaries
+from service.files.names import station_name
+from service.files.notes import Notes, RecordError, counted
 from service.files.options import Layout
+from service.files.part import UTC_OFFSET, Part
 from service.files.sheet import Sheet, distinct, key, too_many
-from service.files.units import PER_MONTH, find_unit
-from service.record.reading import (
-    EARLIEST_DATE,
-    FUTURE_DAYS,
-    MAX_MAGNITUDE,
-    MAX_NAME_LENGTH,
-    MAX_PAN_DAYS,
-    PAN_FIELDS,
-    SITE_RANGES,
-)
-
-_DAY_COUNTS = ("pan_days", "wind_days")
-_RANGES = SITE_RANGES | dict.fromkeys(_DAY_COUNTS, (1, MAX_PAN_DAYS)) | {"pan_serviced": (0, 1)}
-
-
-@dataclass(frozen=True)
-class Part:
-    """Rows of one sheet. Several may hold the same station and day."""
-
-    origin: str
-    line_word: str
-    names: list[str]  # of its stations
-    stations: NDArray[np.int32]  # indexes into names
-    dates: Dates
-    lines: NDArray[np.int64]
-    values: dict[str, NDArray[np.float64]]
-    monthly: bool  # its rows are months, dated by their first days
-
-    def where(self, rows: NDArray[np.bool_]) -> Part:
-        if rows.all():
-            return self
-        values = {name: column[rows] for name, column in self.values.items()}
-        stations, dates, lines = self.stations[rows], self.dates[rows], self.lines[rows]
-        return replace(self, stations=stations, dates=dates, lines=lines, values=values)
-
-    def of_stations(self, identities: Collection[str]) -> Part:
-        wanted = np.array([identity(name) in identities for name in self.names])
-        return self if wanted.all() else self.where(wanted[self.stations])
+from service.files.times import Clock, in_zone, split_times, within_days
+from service.files.units import find_unit
+from service.files.values import DAY_COUNTS, read_values
+from service.record.reading import EARLIEST_DATE, FUTURE_DAYS, MAX_NAME_LENGTH, PAN_FIELDS
 
 
 def has_dates(layout: Layout) -> bool:
@@ -70,33 +35,61 @@ def morning_fields(layout: Layout) -> set[str]:
     return {*layout.next_morning, *(pan if "pan_mm" in layout.next_morning else ())}
 
 
-def extract(sheet: Sheet, layout: Layout, default_station: str, notes: Notes) -> list[Part]:
-    """The sheet's months, its days, and the values that belong to the day before their row's."""
+def extract(
+    sheet: Sheet, layout: Layout, default_station: str, notes: Notes
+) -> tuple[list[Part], Part]:
+    """The sheet's values, and its complete rows of days or months, as dated and without values."""
+    sheet, clock = split_times(sheet, layout)
     dates, monthly = _dates(sheet, layout, notes)
     if not (dated := ~np.isnat(dates)).all():
-        sheet = replace(sheet, cells=sheet.cells.filter(dated), lines=sheet.lines[dated])
+        sheet, clock = sheet.where(dated), clock and clock.where(dated)
         dates, monthly = dates[dated], monthly[dated]
     names, stations = _stations(sheet, layout, default_station, notes)
-    fields = [name for name in layout.columns if name not in KEY_FIELDS]
-    values = {name: _values(sheet, layout, name, dates, notes) for name in fields}
+    rows = Part(sheet.origin, sheet.line_word, names, stations, dates, sheet.lines, {})
+    if clock:
+        stamps, offsets_s = in_zone(sheet, dates, clock, layout, notes)
+        # A lone row of weather with a time is the start of a logger's file.
+        lone = len(dates) == 1 and clock.seconds[0] > 0 and "pan_mm" not in layout.columns
+        if sheet.logged or lone or within_days(stations, stamps):
+            timed = replace(rows, dates=stamps, values={UTC_OFFSET: offsets_s}, sub_daily=layout)
+            return [_sub_daily(sheet, layout, timed, clock, notes)], rows.where(np.isnat(dates))
+        rows = replace(rows, dates=np.where(np.isnan(offsets_s), dates, stamps.astype("M8[D]")))
+    values = {name: read_values(sheet, layout, name, rows, notes) for name in _fields(layout)}
     kept = stations >= 0
     if "monthly" in layout.columns:
-        monthly |= _values(sheet, layout, "monthly", dates, notes) == 1
+        monthly |= read_values(sheet, layout, "monthly", rows, notes) == 1
     elif monthly.any() and not monthly.all():
-        if (extra := summaries(stations, dates, monthly, pd.DataFrame(values))).any():
+        if (extra := summaries(stations, rows.dates, monthly, pd.DataFrame(values))).any():
             what = f"{counted(extra.sum(), 'row')} that head or add up a month"
             notes.add(sheet.origin, f"left out {what}: {sheet.place(extra)}")
         kept &= ~extra
     elif not layout.pan_days and not np.any(values.get("pan_days", 0) > 1):
-        monthly |= dated_as_months(stations, dates)
+        monthly |= dated_as_months(stations, rows.dates)
 
-    rows = Part(sheet.origin, sheet.line_word, names, stations, dates, sheet.lines, values, False)
-    parts = _days(rows.where(kept & ~monthly), layout)
+    parts = _days(replace(rows, values=values).where(kept & ~monthly), layout)
     if (kept & monthly).any():
-        means = {name: values[name] for name in fields if name not in _DAY_COUNTS}
-        starts = dates.astype("M8[M]").astype("M8[D]")
-        parts.append(replace(rows, dates=starts, values=means, monthly=True).where(kept & monthly))
-    return parts
+        means = {name: column for name, column in values.items() if name not in DAY_COUNTS}
+        starts = rows.dates.astype("M8[M]").astype("M8[D]")
+        rows = replace(
+            rows, dates=np.where(monthly, starts, rows.dates), monthly=bool(monthly.all())
+        )
+        parts.append(replace(rows, values=means, monthly=True).where(kept & monthly))
+    return parts, rows.where(kept & ~np.isin(rows.lines, sheet.short_lines))
+
+
+def _fields(layout: Layout) -> list[str]:
+    return [name for name in layout.columns if name not in KEY_FIELDS]
+
+
+def _sub_daily(sheet: Sheet, layout: Layout, rows: Part, clock: Clock, notes: Notes) -> Part:
+    sheet, values, untimed = replace(sheet, logged=True), dict(rows.values), np.isnan(clock.seconds)
+    header = (layout.sources("time") or layout.sources("date"))[0]
+    _leave_out(sheet, header, untimed, "without a time", "Write times as 09:00.", notes)
+    for name in _fields(layout):
+        unit = find_unit(name, layout.units.get(name, ""))
+        column = f"{name} {unit.statistic}" if unit and unit.statistic else name
+        values[column] = read_values(sheet, layout, name, rows, notes)
+    return replace(rows, values=values).where((rows.stations >= 0) & ~untimed)
 
 
 def _days(rows: Part, layout: Layout) -> list[Part]:
@@ -191,34 +184,3 @@ def _stations(
             f"{MAX_NAME_LENGTH} characters. Shorten it."
         )
     return names, codes
-
-
-def _values(
-    sheet: Sheet, layout: Layout, name: str, dates: Dates, notes: Notes
-) -> NDArray[np.float64]:
-    columns, unit = [], find_unit(name, layout.units[name]) if name in layout.units else None
-    for header in layout.sources(name):
-        column = read_numbers(sheet, header, name, unit, layout, notes)
-        if unit is PER_MONTH:
-            column = column / days_in_month(dates)
-        columns.append(unit.convert(column) if unit else column)
-    values = columns[0] if len(columns) == 1 else _mean(name, np.stack(columns))
-    low, high = _RANGES.get(name, (-MAX_MAGNITUDE, MAX_MAGNITUDE))
-    outside = (values < low) | (values > high)
-    if name in (*_DAY_COUNTS, "pan_serviced"):
-        outside |= values % 1 > 0
-    if not outside.any():
-        return values
-    remark = f"left out {counted(outside.sum(), 'value')} that {name} cannot have"
-    notes.add(
-        sheet.origin, f"{remark} ({some(np.unique(values[outside]), 3)}): {sheet.place(outside)}"
-    )
-    return np.where(outside, np.nan, values)
-
-
-def _mean(name: str, columns: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A day's mean needs every column: 3 pm alone is dry and windy. An extra channel makes do."""
-    if is_extra(name):
-        columns = np.ma.masked_invalid(columns)
-    mean: NDArray[np.float64] = np.ma.filled(columns.mean(axis=0), np.nan)
-    return mean.round(6)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path, PurePath
 
 from service.files.notes import RecordError
@@ -15,7 +16,7 @@ _ENDINGS = (
 )
 # Hidden files, and what editors, spreadsheets and archivers leave behind.
 _HIDDEN = (".", "~", "#", "$", "__macosx")
-_ABOUT_THE_DATA = ("readme", "license", "licence")
+_ABOUT_THE_DATA = re.compile(r"readme|licen[sc]e|(.*[_ -])?notes?\.txt$")
 # How the headers of estimates, sums, spells and edits start.
 _OWN_TABLES = (
     "station,date,observed_mm,pan_mm,source",
@@ -27,7 +28,7 @@ _OWN_TABLES = (
 
 def record_files(folder: Path) -> list[Path]:
     """Every record under a folder, by name. A folder that cannot be listed is an error."""
-    return [path for path in visible_files(folder) if has_record_name(path) and _holds_record(path)]
+    return [path for path in visible_files(folder) if has_record_name(path) and holds_record(path)]
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -50,11 +51,11 @@ def is_hidden(name: str) -> bool:
 def has_record_name(path: PurePath) -> bool:
     """Whether a file is named as a record is. A partial one, such as `a.csv.part`, is not."""
     name = path.name.lower().removesuffix(".gz")
-    other = name in OPTION_FILES.values() or name.startswith(_ABOUT_THE_DATA)
+    other = name in OPTION_FILES.values() or _ABOUT_THE_DATA.match(name)
     return name.endswith(_ENDINGS) and not other
 
 
-def _holds_record(path: Path) -> bool:
+def holds_record(path: Path) -> bool:
     """False for panfill's own outputs, whatever they are called, and for a pipe or a dead link."""
     try:
         if not path.is_file():

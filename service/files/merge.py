@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from service.files.extract import Part
 from service.files.names import identity
 from service.files.notes import Notes, RecordError, quoted, some
+from service.files.part import UTC_OFFSET, Part
 from service.files.units import VALUE_FIELDS
 
 _TOLERANCE = 1e-5  # of rounding, when the same value comes in two units
@@ -64,10 +64,12 @@ def _contradiction(name: str, parts: Sequence[Part], keys: np.ndarray, row: int)
         same = (own_keys == keys[row]) & ~np.isnan(part.values.get(name, np.nan))
         for index in np.flatnonzero(same):
             station, day = part.names[part.stations[index]], part.dates[index]
+            if part.sub_daily:
+                day += int(part.values[UTC_OFFSET][index])
             place = f"{part.origin} {part.line_word} {part.lines[index]}"
             places[f"{part.values[name][index]:g}"] = place
         each = round(len(own_keys) / len(np.unique(own_keys))) if len(own_keys) > 10 else 1
-        if each > 1 and same.any():
+        if each > 1 and same.any() and not part.sub_daily:
             return RecordError(
                 f"{part.origin} has about {each} rows a day with different values, such as "
                 f"{part.line_word}s {some(part.lines[same], 4)} for {station} on {day}. If they "
@@ -76,6 +78,8 @@ def _contradiction(name: str, parts: Sequence[Part], keys: np.ndarray, row: int)
             )
     values = " and ".join(f"{value} ({place})" for value, place in list(places.items())[:4])
     return RecordError(
-        f"{station} has different values of {name} for {day}: {values}. Remove the wrong one. "
-        "If they are of two stations, name these in a station column."
+        f"{station} has different values of {name.split()[0]} for {day}: {values}. Remove the "
+        "wrong one. If they are of two stations, name these in a station column."
+        + " If the clock was put back for winter, add --timezone."
+        * bool(parts[0].sub_daily)
     )

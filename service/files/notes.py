@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 
 from service.errors import PanfillError
 
+_MOST_OF_A_KIND = 3
+
 
 class RecordError(PanfillError):
     """A record cannot be read without guessing."""
+
+
+class NoTableError(RecordError):
+    """A file or a sheet holds prose, or nothing."""
 
 
 class UnknownLayoutError(RecordError):
@@ -37,8 +44,31 @@ class Notes:
         for remark, subjects in other._subjects.items():
             self._subjects.setdefault(remark, {}).update(subjects)
 
-    def lines(self) -> list[str]:
+    def every_line(self) -> list[str]:
         return [f"{first(subjects)}: {remark}" for remark, subjects in self._subjects.items()]
+
+    def lines(self) -> list[str]:
+        """The notes, with one line in place of many that differ only in their details."""
+        kinds: dict[str, list[str]] = {}
+        for remark in self._subjects:
+            kinds.setdefault(_kind(remark), []).append(remark)
+        lines = []
+        for remarks in kinds.values():
+            alike = [f"{first(self._subjects[remark])}: {remark}" for remark in remarks]
+            if len(alike) > _MOST_OF_A_KIND:
+                others = dict.fromkeys(
+                    each for text in remarks[1:] for each in self._subjects[text]
+                )
+                more = f"{len(alike) - 1} more like this, for {some(others, 3)}"
+                alike = [f"{alike[0]} ({more}; `panfill inspect` lists them)"]
+            lines += alike
+        return lines
+
+
+def _kind(remark: str) -> str:
+    """A remark's first words, without its numbers, cells and plurals."""
+    words = re.findall(r"[^\W\d]+", re.sub(r"'[^']*'|\([^)]*\)", "", remark))
+    return " ".join(word.removesuffix("s") for word in words[:4])
 
 
 def some(items: Collection[object], most: int = 10) -> str:

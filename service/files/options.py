@@ -4,16 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 from typing import Any, Literal
 
 from service.files.folder import OPTION_FILES, record_files
 from service.files.notes import RecordError, some
 
-DateOrder = Literal["dmy", "mdy", "ymd"]
+DateOrder = Literal["dmy", "mdy", "ymd", "yyddd", "serial"]
 DecimalMark = Literal["point", "comma"]
 PanDays = Literal["1", "since-last"]
+Timestamps = Literal["end", "start"]
+Codes = dict[str, dict[str, list[str | int | float]]]  # by field, then by its quality column
+
+
+@dataclass(frozen=True)
+class UnitSpan:
+    """Units that hold for some days only, or for one station. Both days are included."""
+
+    units: dict[str, str]
+    first: date = date.min
+    last: date = date.max
+    station: str | None = None
 
 
 @dataclass(frozen=True)
@@ -24,22 +36,33 @@ class Layout:
     ----------
     columns
         The column that holds each field. Of a list of columns, the mean is taken.
-    units
-        Each field's unit in the table.
+    units, spans
+        Each field's unit in the table, and where it is another.
     next_morning
         Fields that were read the morning after the day they belong to.
     pan_days
         What a pan reading covers where no column says: one day, or those since the last reading.
     missing
         Codes for a missing value, besides the usual ones.
+    keep, drop
+        The codes of a quality column for which a field's value is kept, or left out.
+    unsigned
+        Fields in which a minus sign is only a mark.
+    zero_when_blank
+        Fields that are left empty for zero.
     date_order, decimal
         How dates and numbers are written, where the values leave that open.
-    station_name
-        The station's name, for a table without a station column.
-    proper_name
-        What a station that goes by a number is called, for reports.
+    period
+        The year, or year and month, of a table whose rows lack it.
+    day_ends, timezone, timestamps
+        For rows within a day: when the pan is read, by which clock, and which end of its interval
+        a row's time marks.
+    station_name, proper_name
+        The station of a table without a station column, and what reports call it.
     site
         Latitude and the like, for every station that lacks them.
+    from_titles
+        Regular expressions that find those names and facts in the lines above the header.
     sheet, encoding
         Which sheet of a workbook to read, and how a text file is encoded.
     """
@@ -56,6 +79,16 @@ class Layout:
     encoding: str | None = None
     proper_name: str | None = None
     pan_days: PanDays | Literal[1] | None = None
+    spans: list[UnitSpan] = field(default_factory=list)
+    keep: Codes = field(default_factory=dict)
+    drop: Codes = field(default_factory=dict)
+    unsigned: list[str] = field(default_factory=list)
+    zero_when_blank: list[str] = field(default_factory=list)
+    period: str | int | None = None
+    day_ends: time | None = None
+    timezone: str | None = None
+    timestamps: Timestamps | None = None
+    from_titles: dict[str, list[str]] = field(default_factory=dict)
 
     def under(self, other: Layout) -> Layout:
         """This layout with all that `other` says laid over it."""
@@ -72,6 +105,11 @@ class Layout:
         """The columns behind one field."""
         columns = self.columns.get(name, [])
         return [columns] if isinstance(columns, str) else columns
+
+    def quality_columns(self) -> list[tuple[str, str]]:
+        """Each field whose values depend on a quality column, and that column."""
+        rules = (*self.keep.items(), *self.drop.items())
+        return [(name, column) for name, columns in rules for column in columns]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Signs that a record was misread: values in another unit, or a pan dated a day late.
 
-Single impossible values are the engine's to flag. These checks look at weeks of them.
+Single impossible values are the model's to flag. These checks look at weeks of them.
 """
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
@@ -12,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.files.dates import Dates
-from service.files.units import Unit, find_unit
+from service.files.units import UNITS, Unit, find_unit
 
 Columns = Mapping[str, NDArray[np.float64]]  # one station's, in date order
 
 _RUN = 20  # values in a row, most of which must be out of place
 _FEWEST_PAN_READINGS = 10  # any fewer could all be unmarked totals
 _LONGEST_TOTAL_DAYS = 31
+_MOST_SPANS = 10  # that a message names
+_PROBES = np.array([100.0, 1000.0])  # two values tell whether two units are the same
 _LAG_DAYS = (90, 1500)  # the fewest that can show a lag, and as many as it takes
 
 
@@ -73,10 +76,17 @@ _SIGNS = (
 )
 
 
-def unit_doubts(dates: Dates, columns: Columns, mapped: Collection[str]) -> Iterator[Doubt]:
-    """The fields of a station that seem to be in another unit.
+def unit_doubts(
+    dates: Dates,
+    columns: Columns,
+    mapped: Collection[str],
+    units: Mapping[str, str],
+    station: str | None,
+) -> Iterator[Doubt]:
+    """The fields of a station that seem to be in another unit than the `units` they were read in.
 
     Only the `mapped` fields come from columns whose name or format does not vouch for the unit.
+    The advice names the `station`, if it is one of several.
     """
     for sign in _SIGNS:
         if sign.field not in columns:
@@ -95,13 +105,13 @@ def unit_doubts(dates: Dates, columns: Columns, mapped: Collection[str]) -> Iter
         if len(odd) and (unit := find_unit(sign.field, sign.unit)):
             few = sign.field == "pan_mm" and len(odd) < _FEWEST_PAN_READINGS
             plain = sign.field in mapped or not (sign.natural or few)
-            yield Doubt(
-                _complaint(sign, days, values, _extent(days, values, odd, unit), telling), plain
-            )
+            spans = _spans(days, values, odd, unit)
+            true_unit = _true_unit(sign, units.get(sign.field))
+            yield Doubt(_complaint(sign, days, values, spans, telling, true_unit, station), plain)
     if {"tmax_c", "tmin_c"} <= columns.keys():
         spread = columns["tmax_c"] - columns["tmin_c"]
         if (spread < 0).sum() > max(2, (spread >= 0).sum()):
-            yield Doubt("tmin_c is above tmax_c on most days. Swap the two with --column.", True)
+            yield Doubt("tmin_c is above tmax_c on most days: they seem swapped. See --column.", True)
 
 
 def _days_covered(dates: Dates, columns: Columns) -> NDArray[np.float64]:
@@ -127,13 +137,13 @@ def _odd_runs(values: NDArray[np.float64], sign: _Sign) -> NDArray[np.intp]:
     return np.flatnonzero(odd & (share > 0.7)[runs])
 
 
-def _extent(
+def _spans(
     days: Dates, values: NDArray[np.float64], odd: NDArray[np.intp], unit: Unit
-) -> tuple[int, int]:
-    """The first and last value in the wrong unit.
+) -> list[tuple[int, int]]:
+    """The first and last value of each span in the wrong unit.
 
-    A winter in tenths or °F can pass for a summer. So the span grows for as long as converting
-    brings values nearer to those of the same month in the rest of the record.
+    A winter in tenths or °F can pass for a summer. So a value counts as wrong if converting brings
+    it nearer to those of the same month in the rest of the record.
     """
     margin = np.timedelta64(240, "D")
     clear = (days < days[odd[0]] - margin) | (days > days[odd[-1]] + margin)
@@ -148,32 +158,61 @@ def _extent(
     given, converted, expected = levels if unit.offset else np.arcsinh(20 * levels)
     votes = np.where(np.abs(converted - expected) < np.abs(given - expected), 1, -1)
     before, after = np.cumsum(votes[odd[0] :: -1]), np.cumsum(votes[odd[-1] :])
-    return int(odd[0] - before.argmax()), int(odd[-1] + after.argmax())
+    edges = [int(odd[0] - before.argmax())]
+    for gap in np.flatnonzero(np.diff(odd) > _RUN):
+        # The stretch between two wrong values that most speaks for being right.
+        sound = np.cumsum(np.append(0, -votes[odd[gap] + 1 : odd[gap + 1]]))
+        end = int((sound - np.minimum.accumulate(sound)).argmax())
+        start = int(sound[: end + 1].argmin())
+        if sound[end] - sound[start] >= max(_RUN, 0.6 * (end - start)):
+            edges += [int(odd[gap]) + start, int(odd[gap]) + end + 1]
+    edges.append(int(odd[-1] + after.argmax()))
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _true_unit(sign: _Sign, read_in: str | None) -> str | None:
+    """What the file's numbers are in, if after reading them in one unit they look like another."""
+    assumed, seen = find_unit(sign.field, read_in or ""), find_unit(sign.field, sign.unit)
+    if assumed is None or seen is None or (assumed.scale, assumed.offset) == (1, 0):
+        return sign.unit
+    names = [unit.name for unit in UNITS[sign.field]]
+    parts = [f"{part} of {name}" for name in names for part in ("tenths", "hundredths")]
+    for name in (*names, *parts):
+        unit = find_unit(sign.field, name)
+        if unit and np.allclose(unit.convert(_PROBES), seen.convert(assumed.convert(_PROBES))):
+            return name
+    return None
 
 
 def _complaint(
     sign: _Sign,
     days: Dates,
     values: NDArray[np.float64],
-    span: tuple[int, int],
+    spans: list[tuple[int, int]],
     telling: NDArray[np.intp],
+    unit: str | None,
+    station: str | None,
 ) -> str:
-    """Leaving the span out is advised only if enough `telling` days show the rest to be right."""
-    first, last = span
-    unit = {"F": "°F", "in": "inches", "fraction": "fractions"}.get(sign.unit, sign.unit)
-    typical = np.median(values[first : last + 1])
-    what = (
-        f"{sign.field} looks like {unit} from {days[first]} to {days[last]} (median {typical:.3g})"
-    )
-    fixes = []
-    if (telling > last).sum() >= _RUN:
-        fixes.append(f"--from {days[last] + 1}")
-    if (telling < first).sum() >= _RUN:
-        fixes.append(f"--to {days[first] - 1}")
-    if fixes:
-        return f"{what}. Leave that span out with {' or '.join(fixes)}."
+    """A span is set apart only if enough `telling` days show the rest to be right."""
+    looks = {"F": "°F", "in": "inches", "fraction": "fractions"}.get(sign.unit, sign.unit)
+    where = [
+        f"from {days[first]} to {days[last]} (median {np.median(values[first : last + 1]):.3g})"
+        for first, last in spans
+    ]
+    text = f"{sign.field} looks like {looks} {' and '.join(where[:_MOST_SPANS])}"
+    text += f" and in {len(spans) - _MOST_SPANS} more spans." if spans[_MOST_SPANS:] else "."
+    (first, _), (_, last) = spans[0], spans[-1]
+    before, after = (telling < first).sum() >= _RUN, (telling > last).sum() >= _RUN
+    limits = [f",from={days[a]},to={days[b]}" for a, b in spans[:_MOST_SPANS]]
+    limits = limits if before or after or len(spans) > 1 else [""]
+    at = f"@{station}" if station else ""
+    options = " ".join(f"--unit {shlex.quote(f'{sign.field}={unit}{each}{at}')}" for each in limits)
     other = f"; it could also be {' or '.join(map(repr, sign.alike))}" if sign.alike else ""
-    return f"{what}. Give its unit, as in --unit {sign.field}={sign.unit}{other}."
+    text += f" Give its unit, as in {options}{other}." if unit else " Check its unit."
+    if len(spans) == 1 and before != after and not station:
+        cut = f"--from {days[last] + 1}" if after else f"--to {days[first] - 1}"
+        text += f" Or leave that span out with {cut}."
+    return text
 
 
 def pan_lags(dates: Dates, columns: Columns) -> bool:

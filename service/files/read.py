@@ -12,17 +12,18 @@ import pandas as pd
 import pyarrow as pa
 
 from service.files import vetting
-from service.files.containers import InputFile, read_sheets, sheet_of_frame, stem
+from service.files.containers import InputFile, read_sheets, sheet_of_frame, unpack
 from service.files.contents import Contents, Understood, check_together, understand
 from service.files.derive import with_daily_wind, with_humidity, with_pan_days
-from service.files.extract import Part
 from service.files.folder import OPTION_FILES, record_files, visible_files
-from service.files.mapping import known_names, load_mapping
+from service.files.mapping import Mapping, known_names, load_mapping
 from service.files.merge import merge, spellings
 from service.files.names import identity
-from service.files.notes import Notes, RecordError, first, some
+from service.files.notes import NoTableError, Notes, RecordError, UnknownLayoutError, first, some
 from service.files.options import Layout, ReadOptions
+from service.files.part import Part
 from service.files.sites import Facts, join_facts, open_sites, read_sites, with_sites
+from service.files.subdaily import daily_parts
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Records:
     ----------
     table
         A readings table, sorted by station and date. A month's row comes before its first day's.
-    notes
-        What was assumed, ignored or unreadable, for the user to see.
+    notes, every_note
+        What was assumed, ignored or unreadable: with notes of a kind gathered, and one by one.
     sheets
         How each table was understood.
     names
@@ -47,6 +48,7 @@ class Records:
 
     table: pd.DataFrame
     notes: list[str]
+    every_note: list[str]
     sheets: list[Understood]
     names: dict[str, str]
     options: ReadOptions
@@ -65,13 +67,13 @@ def read_records(
 ) -> Records:
     """Read and merge files, and the records under folders. `advance` counts the files read."""
     options, notes = (options or ReadOptions()).with_folders(paths), Notes()
-    files = []
+    mapping, files = load_mapping(options), []
+    listed = read_sites(open_sites(options.stations, notes), notes) if options.stations else None
     for path in paths:
         for record in _records_under(path, notes) if path.is_dir() else [path]:
-            files.append(read_file(record, options))
+            files.append(read_file(record, mapping))
             advance(1)
-    records = combine(files, options)
-    return replace(records, notes=notes.lines() + records.notes, files=options.inputs(paths))
+    return replace(combine(files, listed, options, None, notes), files=options.inputs(paths))
 
 
 def _records_under(folder: Path, notes: Notes) -> list[Path]:
@@ -84,44 +86,49 @@ def _records_under(folder: Path, notes: Notes) -> list[Path]:
     return records
 
 
-def read_file(path: Path, options: ReadOptions) -> Contents:
-    """One file, for `combine`. It holds for as long as the file and the mapping stay the same."""
-    layout, notes = load_mapping(options).layout_for(path), Notes()
-    sheets = read_sheets(InputFile(path, layout, known_names(layout), notes))
-    return understand(sheets, layout, stem(path), notes)
+def read_file(path: Path, mapping: Mapping) -> Contents:
+    """One file, for `combine`. A zip may also hold files of other things."""
+    sheets, notes = [], Notes()
+    unknown: list[RecordError] = []
+    for member, data in unpack(path, notes):
+        layout = mapping.layout_for(member)
+        source = InputFile(member, layout, known_names(layout, mapping.formats), notes, data)
+        try:
+            sheets += understand(read_sheets(source), layout, mapping.formats, member, notes)
+        except UnknownLayoutError as error:
+            unknown.insert(0, error)
+        except NoTableError as error:
+            unknown.append(error)
+            notes.add(str(member), "ignored: it holds no table")
+    if not sheets:
+        raise unknown[0] if unknown else RecordError(f"{path} holds no records.")
+    return Contents(sheets, notes)
 
 
 def read_frame(frame: pd.DataFrame, stations: pd.DataFrame | None, options: ReadOptions) -> Records:
     """Read a DataFrame as a file with the same cells would be read."""
     if not isinstance(frame, pd.DataFrame) or not isinstance(stations, pd.DataFrame | None):
         raise TypeError("readings and stations must be DataFrames: load a file with pandas first")
-    notes = Notes()
-    layout = Layout(station_name="station").under(load_mapping(options).layout_for(Path()))
-    contents = understand([sheet_of_frame("the DataFrame", frame)], layout, "", notes)
+    mapping, notes = load_mapping(options), Notes()
+    layout = Layout(station_name="station").under(mapping.layout_for(Path()))
+    sheets = [sheet_of_frame("the DataFrame", frame)]
+    contents = Contents(understand(sheets, layout, mapping.formats, Path(), notes), notes)
     listed = None if stations is None else read_sites(sheet_of_frame("stations", stations), notes)
-    return _combined([contents], listed, options, None, Notes())
+    return combine([contents], listed, options, None, Notes())
 
 
 def combine(
-    files: Sequence[Contents], options: ReadOptions, only: Collection[str] | None = None
-) -> Records:
-    """Merge and vet files.
-
-    `only` keeps some of `Contents.stations`, whose rows are then just as they are among the rest.
-    If none of those has a row, the table is empty.
-    """
-    notes = Notes()
-    listed = read_sites(open_sites(options.stations, notes), notes) if options.stations else None
-    return _combined(files, listed, options, only, notes)
-
-
-def _combined(
     files: Sequence[Contents],
     listed: Facts | None,
     options: ReadOptions,
     only: Collection[str] | None,
     notes: Notes,
 ) -> Records:
+    """Merge and vet files, with the facts `listed` in a table of stations.
+
+    `only` keeps some of `Contents.stations`, whose rows are then just as they are among the rest.
+    If none of those has a row, the table is empty.
+    """
     check_together([sheet for file in files for sheet in file.sheets])
     pa.default_memory_pool().release_unused()  # the cells' memory, before the table needs its own
     wanted = {station for file in files for station in file.stations}
@@ -131,19 +138,24 @@ def _combined(
         notes.extend(file.notes)
     sheets = [sheet for file in files for sheet in file.sheets]
     whole = [part.of_stations(wanted) for sheet in sheets for part in sheet.parts]
-    if not (parts := _within(whole, options)):
+    spelling = spellings(whole, notes)
+    logged = daily_parts([part for part in whole if part.sub_daily], spelling, notes)
+    whole = [part for part in whole if not part.sub_daily]
+    parts, days_logged = _within(whole, options), _within(logged, options)
+    if not parts and not days_logged:
         if only is None:
-            raise _nothing_left(whole)
+            raise _nothing_left(whole, logged)
         empty = pd.DataFrame({"station": pd.Categorical([]), "date": np.empty(0, "M8[s]")})
-        return Records(empty, notes.lines(), sheets, {}, options)
-    table = _table(parts, sheets, options, notes)
+        return Records(empty, notes.lines(), notes.every_line(), sheets, {}, options)
     assumed, given = [s.assumed_facts for s in sheets], [s.given_facts for s in sheets]
     facts = join_facts([*assumed, *given, listed or {}])
-    table = with_sites(with_humidity(table, notes), facts)
+    table = with_sites(_merged(parts, days_logged, spelling, notes), facts)
+    vetting.vet(table, sheets, options.trust_units, notes)
+    table = with_humidity(table, notes)
     vetting.note_sites(table, listed, notes)
     proper = {name: facts[identity(name)].get("name") for name in table.station.cat.categories}
     names = {station: str(name) for station, name in proper.items() if name and name != station}
-    return Records(table, notes.lines(), sheets, names, options)
+    return Records(table, notes.lines(), notes.every_line(), sheets, names, options)
 
 
 def _within(parts: list[Part], options: ReadOptions) -> list[Part]:
@@ -152,32 +164,37 @@ def _within(parts: list[Part], options: ReadOptions) -> list[Part]:
     return [part for part in kept if len(part.dates)]
 
 
-def _nothing_left(parts: list[Part]) -> RecordError:
-    if not parts:
-        return RecordError("no station is left to read.")
+def _nothing_left(daily: list[Part], logged: list[Part]) -> RecordError:
+    if not (parts := daily + logged):
+        return RecordError("there are no rows of any station to read.")
     origins = first(dict.fromkeys(part.origin for part in parts))
     dates = np.concatenate([part.dates for part in parts])
     if not len(dates):
-        return RecordError(f"{origins}: there are no rows below the header.")
+        problem = "the rows cover no whole day" if logged else "there are no rows below the header"
+        return RecordError(f"{origins}: {problem}.")
     return RecordError(
         f"{origins}: no rows are left by --from and --to. "
         f"The record runs from {dates.min()} to {dates.max()}."
     )
 
 
-def _table(
-    parts: list[Part], sheets: list[Understood], options: ReadOptions, notes: Notes
+def _merged(
+    parts: list[Part], logged: list[Part], spelling: dict[str, str], notes: Notes
 ) -> pd.DataFrame:
-    """Days and months, each merged and vetted among themselves."""
-    spelling, tables = spellings(parts, notes), []
-    if months := [part for part in parts if part.monthly]:
-        tables.append(merge(months, spelling))
-        vetting.vet(tables[-1], sheets, options.trust_units, notes, monthly=True)
-    if days := [part for part in parts if not part.monthly]:
-        tables.append(with_pan_days(with_daily_wind(merge(days, spelling)), notes))
-        vetting.vet(tables[-1], sheets, options.trust_units, notes, monthly=False)
-    if not months:
-        return tables[0]
-    table = pd.concat(tables, ignore_index=True)
-    table["monthly"] = np.arange(len(table)) < len(tables[0])
-    return table.sort_values(["station", "date"], kind="stable", ignore_index=True)
+    """Months and days. A value that was given for a day prevails over one made of shorter rows."""
+    months, days = ([part for part in parts if part.monthly == kind] for kind in (True, False))
+    tables = [merge(each, spelling) for each in (days, logged) if each]
+    if len(tables) == 2:
+        by_day = pd.concat(tables).groupby(["station", "date"], observed=True)
+        tables = [by_day.first().reset_index()]
+    tables = [with_pan_days(with_daily_wind(table), notes) for table in tables]
+    if months:
+        tables = [
+            merge(months, spelling).assign(monthly=True),
+            *(t.assign(monthly=False) for t in tables),
+        ]
+        tables = [
+            pd.concat(tables).sort_values(["station", "date"], kind="stable", ignore_index=True)
+        ]
+    table = tables[0]
+    return table.assign(station=table.station.cat.remove_unused_categories())

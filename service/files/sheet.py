@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-import statistics
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, zip_longest
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, takewhile, zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from service.files.notes import RecordError, quoted, some
+from service.files.notes import NoTableError, RecordError, quoted, some
 
 HEAD_ROWS = 200  # the header must be among these
 MAX_COLUMNS = 1000
@@ -24,7 +24,11 @@ BATCH_ROWS = 5000  # held as Python objects at one time
 
 Row = tuple[int, Sequence[Any]]  # a line number and its cells
 
-_VALUE = re.compile(r"[-+]?[.,]?\d[\d.,/:TZ+-]*( [\d:]+)?")
+_VALUE = re.compile(r"[-+]?[.,]?\d[\d.,/:TZ+-]*( [\d:.Z+-]+)?")
+_DATE_IN_WORDS = re.compile(r"\d{4}|\d\D+\d\d")
+_DAYS = frozenset(map(str, range(1, 29)))
+_MOST_UNIT_ROWS = 3
+_SMALL_WORDS = frozenset(("the", "and", "for", "of", "are", "was", "with", "del", "und", "les"))
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,38 @@ class Sheet:
     origin: str  # the file, as messages name it
     cells: pa.Table
     lines: NDArray[np.int64]
-    titles: Sequence[str] = ()  # the lines above the header
+    titles: Sequence[str] = ()  # the lines above the header, with tabs between their cells
     line_word: str = "line"
+    below: Sequence[Sequence[str]] = ()  # the rows between header and values, such as of units
+    short_lines: Sequence[int] = ()  # those that lacked their last cells
+    separator: str = ""
+    remark: str = ""  # for any message that a column was not found
+    logged: bool = False  # each row's time ends its interval, even if there is one row a day
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(map(key, self.cells.column_names))
+
+    def under_header(self, header: str) -> list[str]:
+        """A column's cells in the rows `below`."""
+        index = self.cells.column_names.index(header)
+        return [row[index] if index < len(row) else "" for row in self.below]
+
+    def where(self, rows: NDArray[np.bool_]) -> Sheet:
+        return replace(self, cells=self.cells.filter(rows), lines=self.lines[rows])
+
+    def with_column(self, header: str, column: pa.Array) -> Sheet:
+        """The sheet with a column replaced, or added after the others."""
+        if header not in (headers := self.cells.column_names):
+            return replace(self, cells=self.cells.append_column(header, column))
+        return replace(self, cells=self.cells.set_column(headers.index(header), header, column))
 
     def find(self, name: str) -> str | None:
         """The header that is `name`, whatever its letter case, spaces and punctuation."""
         headers: list[str] = self.cells.column_names
+        wanted = key(name)
         found = [header for header in headers if header == name] or [
-            header for header in headers if key(header) == key(name)
+            header for header, each in zip(headers, self._keys, strict=True) if each == wanted
         ]
         if len(found) > 1:
             raise RecordError(f"{self.origin}: two columns are called {name!r}. Rename one.")
@@ -97,46 +125,75 @@ def _text(cell: object) -> str:
 
 
 def find_header(origin: str, head: Sequence[Row], known: Collection[str]) -> int:
-    """Which of the first rows names the columns: the wordiest that is about as wide as the data.
+    """Which of the first rows names the columns: the wordiest that is no wider than the values.
 
-    Names whose key is in `known` count extra, which tells a header from a row of units.
+    Names whose key is in `known` count extra. Of equals, the one nearest to the values wins.
     """
-    if any(len(cells) > MAX_COLUMNS for _, cells in head):
-        raise RecordError(f"{origin} has more than {MAX_COLUMNS} columns. Keep only those needed.")
     rows = [[text for cell in cells if (text := _text(cell).strip())] for _, cells in head]
     if not any(rows):
-        raise RecordError(f"{origin} is empty.")
-    width = statistics.median([len(row) for row in rows if any(map(is_value, row))] or [0])
+        raise NoTableError(f"{origin} is empty.")
+    words = [_words(row) for row in rows]
+    valued = [
+        i for i, row in enumerate(rows) if len(words[i]) < len(row) and any(map(is_value, row))
+    ]
+    filled = np.median([len(rows[i]) for i in valued] or [0])
+    width = np.median([len(head[i][1]) for i in valued] or [MAX_COLUMNS])
 
-    def score(index: int) -> tuple[bool, int]:
-        words = {key(cell) for cell in rows[index] if not is_value(cell)}
-        wordy = len(words) > max(1, len(rows[index]) / 2, width / 2)
-        return wordy, len(words) + 3 * sum(word in known for word in words)
+    def score(index: int) -> tuple[float, int]:
+        excess = max(0, len(rows[index]) - width)
+        to_values = next((i - index for i in valued if i > index), HEAD_ROWS)
+        named = len(words[index]) + 3 * sum(word in known for word in words[index])
+        is_prose = bool(words[index] & _SMALL_WORDS)
+        return (len(words[index]) / 4 if is_prose else named) - 2 * excess, -to_values
 
-    best = max(range(len(rows)), key=score)
-    if not score(best)[0]:
-        raise RecordError(
+    wordy = [i for i, row in enumerate(rows) if len(words[i]) > max(1, len(row) / 2, filled / 2)]
+    if not wordy:
+        raise NoTableError(
             f"{origin}: none of its first {HEAD_ROWS} lines names two or more columns. "
             "Add a header row, such as station,date,tmax_c,pan_mm."
         )
-    return best
+    best = max(wordy, key=score)
+    return next(index for index in wordy if words[index] == words[best])
 
 
-def headed(head: Sequence[Row], index: int) -> tuple[list[str], list[str]]:
-    """The title lines above the header at `index`, and the columns' names."""
-    titles = [" ".join(map(_text, cells)) for _, cells in head[:index]]
-    return titles, [" ".join(_text(cell).split()) for cell in head[index][1]]
+def _words(row: Sequence[str]) -> set[str]:
+    """The keys of a row's names. A register names its columns by the days of the month."""
+    numbered = len(row) > len(_DAYS) and {cell.lstrip("0") for cell in row} >= _DAYS
+    return {key(cell) for cell in row if numbered or not is_value(cell)}
+
+
+def headed(head: Sequence[Row], index: int) -> tuple[list[str], list[str], list[list[str]]]:
+    """The title lines above the header at `index`, the columns' names, and rows of units."""
+    titles = ["\t".join(map(_text, cells)).strip() for _, cells in head[:index]]
+    names, *rows = (
+        [" ".join(_text(cell).split()) for cell in cells]
+        for _, cells in head[index : index + 1 + _MOST_UNIT_ROWS]
+    )
+
+    def without_values(row: Sequence[str]) -> bool:
+        return not any(is_value(cell) or _DATE_IN_WORDS.search(cell) for cell in row)
+
+    return titles, names, list(takewhile(without_values, rows))
+
+
+def refuse_too_wide(origin: str, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise RecordError(f"{origin} has more than {MAX_COLUMNS} columns. Keep only those needed.")
 
 
 def sheet_of_grid(origin: str, grid: Sequence[Sequence[Any]], known: Collection[str]) -> Sheet:
     """A sheet from a worksheet's rows, with the header somewhere near the top."""
     head = list(enumerate(grid[:HEAD_ROWS], 1))
+    refuse_too_wide(origin, len(grid[0]) if grid else 0)
     index = find_header(origin, head, known)
-    titles, names = headed(head, index)
-    return Sheet(origin, *tabulate(enumerate(grid[index + 1 :], index + 2), names), titles, "row")
+    titles, names, below = headed(head, index)
+    start = index + 1 + len(below)
+    return Sheet(
+        origin, *_tabulate(enumerate(grid[start:], start + 1), names), titles, "row", below
+    )
 
 
-def tabulate(rows: Iterable[Row], names: list[str]) -> tuple[pa.Table, NDArray[np.int64]]:
+def _tabulate(rows: Iterable[Row], names: list[str]) -> tuple[pa.Table, NDArray[np.int64]]:
     """Rows as columns of text, and their line numbers."""
     tables, lines = [pa.table([text_array([])] * len(names), names)], []
     for batch in batches(rows):

@@ -9,30 +9,39 @@ from service.files.mapping import stated_unit
 from service.files.sheet import Sheet, key
 from service.files.units import UNITS, UNSTATED, unit_choices
 
-# What a column for each field is often called. These only ever suggest.
+# What a column for each field is often called. These only ever suggest. RHmaxT is the humidity at
+# the highest temperature, and so nearer the lowest humidity.
 _GUESSES = {
     "station": r"(station|stn|site|location)(id|name|number|no)?|id",
-    "date": r"date.*|datum|fecha|data|time(stamp)?",
+    "date": r"date.*|datum|fecha|data|timestamp",
+    "time": r"time|hour|hora|hhmm",
     "year": r"year|yr|yyyy",
     "month": r"month|mon?|mm",
     "day": r"day|dy|dd",
+    "day_of_year": r"doy|yday|jday|julian.*|dayofyear",
     "pan_mm": r"e?pan(?!day|el).*|.*(evap(?!otr)|verdunst|tanque|蒸[発發发]|증발).*|e[pv]?(mm|in)?",
-    "tmax_c": r"t(emp[a-z]*)?max.*|max(imum)?t.*|tx",
-    "tmin_c": r"t(emp[a-z]*)?min.*|min(imum)?t.*|tn",
+    "tmax_c": r"t(emp[a-z]*)?max.*|max(imum)?t.*|tx|hi(gh)?",
+    "tmin_c": r"t(emp[a-z]*)?min.*|min(imum)?t.*|tn|low?",
     "tmean_c": r"t(emp[a-z]*)?(mean|avg).*|(mean|avg)t.*",
-    "rh_max_pct": r"rhmax.*|maxrh.*|rh1",
-    "rh_min_pct": r"rhmin.*|minrh.*|rh2",
-    "rh_pct": r"rh(pct|mean|avg)?|(rel[a-z]*)?hum.*",
+    "rh_max_pct": r"(rhmax|maxrh)(?!t).*|rh1",
+    "rh_min_pct": r"(rhmin|minrh)(?!t).*|rh2",
+    "rh_pct": r"rh(pct|mean|avg)?|(rel[a-z]*)?hum(?!.*(max|min)).*",
     "dewpoint_c": r"t?dew.*|td",
     "vapour_kpa": r"vapou?r.*|vp|ea",
     "wind_ms": r"wind(?!.*(dir|gust|height)).*|ws|u2",
     "sunshine_h": r"sun.*|b?ssh",
-    "solar_mj_m2": r"solar.*|s?rad.*|rs",
+    "solar_mj_m2": r"solar.*|s?rad.*|global.*|rs",
     "rain_mm": r"rain.*|prec.*|prcp.*",
     "latitude": r"lat.*",
     "longitude": r"lon.*",
     "elevation_m": r"elev.*|alt(itude)?",
 }
+
+
+def guessed_fields(text: str) -> set[str]:
+    """The measured fields that the words of a title or a file's name suggest."""
+    words = re.findall(r"[^\W\d_]{3,}", text)
+    return {name for name in UNITS.keys() & _GUESSES for word in words if looks_like(name, word)}
 
 
 def looks_like(name: str, header: str) -> bool:
@@ -49,6 +58,10 @@ def template(sheet: Sheet) -> str:
             columns.append(f'# {name} = ""')
             continue
         free.remove(header)
+        if name == "day" and not any(
+            looks_like("month", each) for each in sheet.cells.column_names
+        ):
+            name = "day_of_year" if any(line.startswith("year") for line in columns) else name
         columns.append(f"{name} = {_string(header)}  # {_samples(sheet, header)}")
         if name in UNITS:
             unit = stated_unit(sheet, header, name)

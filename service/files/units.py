@@ -18,6 +18,7 @@ class Unit(NamedTuple):
     name: str
     scale: float = 1.0
     offset: float = 0.0
+    statistic: str = ""  # that makes a day of shorter rows, if not the field's usual one
 
     def convert(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         if (self.scale, self.offset) == (1, 0):
@@ -31,7 +32,7 @@ PER_MONTH = Unit("mm/month")  # its scale is each month's own
 # The first unit of each kind is panfill's own.
 _TEMPERATURE = (Unit("C"), Unit("F", 5 / 9, -160 / 9), Unit("K", 1, -273.15))
 _HUMIDITY = (Unit("%"), Unit("fraction", 100))
-_DEPTH = (Unit("mm"), Unit("cm", 10), Unit("in", 25.4), PER_MONTH)
+_DEPTH = (Unit("mm"), Unit("cm", 10), Unit("in", 25.4), PER_MONTH, Unit("mm/h", 24, 0, "rate"))
 _LENGTH = (Unit("m"), Unit("ft", 0.3048))
 _SPEED = (
     Unit("m/s"),
@@ -40,10 +41,13 @@ _SPEED = (
     Unit("mph", 0.44704),
     Unit("km/day", 1 / 86.4),
     Unit("miles/day", 0.44704 / 24),
+    Unit("km", 1 / 86.4, 0, "sum"),
+    Unit("miles", 0.44704 / 24, 0, "sum"),
 )
 _RADIATION = (
     Unit("MJ/m2"),
-    Unit("W/m2", 0.0864),
+    Unit("W/m2", 0.0864, 0, "rate"),
+    Unit("kW/m2", 86.4, 0, "rate"),
     Unit("langleys", 0.04184),
     Unit("kWh/m2", 3.6),
     Unit("J/cm2", 0.01),
@@ -59,49 +63,72 @@ UNITS: dict[str, tuple[Unit, ...]] = {
     **dict.fromkeys(("rh_pct", "rh_max_pct", "rh_min_pct"), _HUMIDITY),
     "vapour_kpa": (Unit("kPa"), Unit("hPa", 0.1), Unit("Pa", 0.001), Unit("mmHg", 0.133322)),
     **dict.fromkeys(("wind_ms", "wind_total_ms"), _SPEED),
-    "sunshine_h": (Unit("h"), Unit("min", 1 / 60)),
+    "sunshine_h": (Unit("h"), Unit("min", 1 / 60), Unit("seconds", 1 / 3600)),
     "solar_mj_m2": _RADIATION,
     **dict.fromkeys(("rain_mm", "pan_mm"), _DEPTH),
     **dict.fromkeys(("elevation_m", "wind_height_m"), _LENGTH),
 }
 
 _SPELLINGS = {
-    "c": "celsius oc",
+    "c": "celsius oc ℃",
     "f": "fahrenheit",
     "k": "kelvin",
     "%": "pct percent",
-    "mm": "mm/day mm/d millimetres millimeters",
-    "in": "inch inches in/day",
+    "mm": "mm/day mm/d mm/24h millimetres millimeters",
+    "mm/h": "mm/hr mm/hour",
+    "in": "inch inches in/day in/d",
     "ft": "feet",
-    "m/s": "ms ms-1 m/sec mps",
-    "km/h": "kmh kph kmph km/hr kmh-1",
+    "m/s": "ms-1 m/sec mps meters/second metres/second",
+    "km/h": "kph kmph km/hr km/hour kmh-1 kilometers/hour kilometres/hour",
     "knots": "knot kn kt kts",
-    "km/day": "km km/d",
-    "miles/day": "miles mi mi/day",
-    "h": "hours hr hrs",
+    "mph": "miles/hour miles/h mi/h mi/hr",
+    "km/day": "km/d kmd-1 kmday-1 km/24h",
+    "miles/day": "mi/day mi/d mpd",
+    "miles": "mi",
+    "h": "hours hr hrs h/day hr/day hours/day",
     "min": "minutes",
-    "mj/m2": "mj mjm2 mjm-2 mj/m2/day mj/m2/d",
+    "mj/m2": "mj mjm-2 mj/m2/day mj/m2/d mjm-2d-1 mj/m*m",
     "w/m2": "wm-2",
-    "langleys": "langley ly ly/day cal/cm2",
+    "kwh/m2": "kwh/m2/day kwhm-2",
+    "langleys": "langley ly ly/day cal/cm2 cal/cm2/day",
     "hpa": "mb mbar",
 }
-_NAMES = {other: name for name, others in _SPELLINGS.items() for other in others.split()}
-_FRACTIONS = {"tenths": 0.1, "0.1": 0.1, "hundredths": 0.01, "0.01": 0.01}
-_FRACTION = re.compile(r"(tenths|hundredths|0\.0?1)(?:of(?:an?)?)?(.*)")
+_NAMES = {
+    other.replace("/", ""): name.replace("/", "")
+    for name, others in _SPELLINGS.items()
+    for other in others.split()
+}
+_FRACTIONS = {"tenths": 0.1, "0.1": 0.1, "110": 0.1, "hundredths": 0.01, "0.01": 0.01, "1100": 0.01}
+_FRACTION = re.compile(r"(tenths|hundredths|0\.0?1(?!\d)|1100?(?=[a-z]))(?:of(?:an?)?)?(.*)")
+_LONGEST_SPELLING = 4  # words, as in `tenths of degrees F`
 
 
 def find_unit(name: str, text: str) -> Unit | None:
     """The unit that `text` spells for field `name`, such as `°F`, `tenths` or `0.01 in`."""
     # An extra channel can be of any kind.
     units = UNITS.get(name) or (*_SPEED, *_TEMPERATURE, *_HUMIDITY, *_DEPTH[:3], *_RADIATION)
-    plain = re.sub(r"[\s°^]|deg(rees?)?", "", unicodedata.normalize("NFKC", text).casefold())
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    plain = re.sub(r"\bper\b|[\s°^/]|deg(rees?)?", "", plain)
     if match := _FRACTION.fullmatch(plain):
         whole = find_unit(name, match[2]) if match[2] else units[0]
         if whole is None or whole is PER_MONTH:
             return None
-        return Unit(text, whole.scale * _FRACTIONS[match[1]], whole.offset)
+        return whole._replace(name=text, scale=whole.scale * _FRACTIONS[match[1]])
     plain = _NAMES.get(plain, plain)
-    return next((unit for unit in units if unit.name.casefold() == plain), None)
+    return next((unit for unit in units if unit.name.casefold().replace("/", "") == plain), None)
+
+
+def unit_within(name: str, text: str) -> Unit | None:
+    """The longest spelling of a unit in a column's name, such as `Wind km/h 10m`."""
+    # `In` is a unit only at the end of a name or of a bracket.
+    text = re.sub(r"(?i)(?<![a-z])in[ _]+(?=\w)", " ", text)
+    words = re.findall(r"%|[^\s_,;:@()\[\]°%]+", text)
+    for length in range(_LONGEST_SPELLING, 0, -1):
+        for end in range(len(words), length - 1, -1):
+            spelling = " ".join(words[end - length : end])
+            if not spelling.replace(".", "").isdecimal() and (unit := find_unit(name, spelling)):
+                return unit
+    return None
 
 
 def unit_choices(name: str) -> str:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
 
 from service.files.contents import Understood
 from service.files.dates import Dates
+from service.files.impossible import impossible_values
 from service.files.names import identity
-from service.files.notes import Notes, RecordError, first
-from service.files.plausibility import Columns, pan_lags, unit_doubts
+from service.files.notes import Notes, RecordError, first, quoted, some
+from service.files.plausibility import Columns, Doubt, pan_lags, unit_doubts
 from service.files.sites import Facts
 
 _YEAR = np.timedelta64(366, "D")
+_MOST_REFUSALS = 5
 MAX_MEAN_MM = 25.0  # no pan loses this much a day for a whole month
 
 
@@ -31,42 +34,71 @@ def stations(table: pd.DataFrame) -> Iterator[tuple[str, Dates, Columns]]:
             yield name, dates[rows], {field: values[rows] for field, values in columns.items()}
 
 
-def vet(
-    table: pd.DataFrame, sheets: Sequence[Understood], trust: bool, notes: Notes, *, monthly: bool
-) -> None:
-    """Refuse or note what looks misread in a table of days, or in one of months."""
+def vet(table: pd.DataFrame, sheets: Sequence[Understood], trust: bool, notes: Notes) -> None:
+    """Note what looks misread. Refuse what plainly is, unless the user trusts the values."""
     sheets_of: dict[str, list[Understood]] = {}
     for sheet in sheets:
         for station in sheet.stations:
             sheets_of.setdefault(station, []).append(sheet)
-    for station, dates, columns in stations(table):
-        own = sheets_of[identity(station)]
-        where = f"{first([sheet.origin for sheet in own])}, station {station}"
-        columns = {"pan_mm": np.full(len(dates), np.nan), **columns}
-        if monthly:
-            _check_months(where, dates, columns)
-            columns["pan_days"] = np.ones(len(dates))  # each is a daily mean
-        else:
-            _note_timing(station, dates, columns, notes)
-        mapped = {field for sheet in own for field in sheet.mapped}
-        for text, plain in unit_doubts(dates, columns, mapped):
-            if plain and not trust:
-                raise RecordError(f"{where}: {text} If the values are right, add --trust-units.")
-            notes.add(where, text)
+    kinds = table.groupby("monthly") if "monthly" in table else [(False, table)]
+    refusals: dict[str, str] = {}
+    for monthly, rows in kinds:
+        for station, dates, columns in stations(rows):
+            own = sheets_of[identity(station)]
+            where = f"{first(dict.fromkeys(sheet.origin for sheet in own))}, station {station}"
+            columns = {"pan_mm": np.full(len(dates), np.nan), **columns}
+            if monthly:
+                columns["pan_days"] = np.ones(len(dates))  # each is a daily mean
+                if problem := _problem_of_months(dates, columns):
+                    refusals.setdefault(station, f"{where}: {problem}")
+            else:
+                _note_timing(station, dates, columns, notes)
+            name = station if len(sheets_of) > 1 else None
+            for text, plain in _doubts(name, dates, columns, own):
+                if plain and not trust:
+                    problem = f"{where}: {text} If the values are right, add --trust-units."
+                    refusals.setdefault(station, problem)
+                notes.add(where, text)
+    if refusals:
+        raise RecordError(_refusal(refusals, len(table.station.cat.categories)))
 
 
-def _check_months(where: str, dates: Dates, columns: Columns) -> None:
+def _doubts(
+    station: str | None, dates: Dates, columns: Columns, sheets: Sequence[Understood]
+) -> list[Doubt]:
+    """A wrong unit also makes values impossible, which then needs no doubt of its own."""
+    mapped = {field for sheet in sheets for field in sheet.mapped}
+    units = {field: unit for sheet in sheets for field, unit in sheet.layout.units.items()}
+    doubts = list(unit_doubts(dates, columns, mapped, units, station))
+    fields = {doubt.text.split()[0] for doubt in doubts if doubt.plain}
+    return doubts + [
+        d for d in impossible_values(dates, columns) if d.text.split()[0] not in fields
+    ]
+
+
+def _refusal(refusals: dict[str, str], n_stations: int) -> str:
+    lines = [*islice(refusals.values(), _MOST_REFUSALS)]
+    if others := quoted(refusals)[_MOST_REFUSALS:]:
+        lines.append(f"So too with {some(others)}; `panfill inspect` says why.")
+    if len(refusals) < n_stations:
+        options = " ".join(f"--skip-station {shlex.quote(name)}" for name in islice(refusals, 20))
+        lines.append(f"To go on with the other stations, add {options}")
+    return "\n".join(lines)
+
+
+def _problem_of_months(dates: Dates, columns: Columns) -> str | None:
     if (last := dates[-1].astype("M8[M]")) >= np.datetime64(date.today() + timedelta(1), "M"):
-        raise RecordError(
-            f"{where}: the month {last} is not over, so its row cannot be the month's mean. "
+        return (
+            f"the month {last} is not over, so its row cannot be the month's mean. "
             f"Remove the row, or add --to {dates[-1] - 1}."
         )
     pan_mm = columns["pan_mm"][~np.isnan(columns["pan_mm"])]
     if len(pan_mm) and (typical_mm := np.median(pan_mm)) > MAX_MEAN_MM:
-        raise RecordError(
-            f"{where}: a typical month has pan_mm of {typical_mm:.0f}, which looks like its "
-            "total. Say so with --unit pan_mm=mm/month."
+        return (
+            f"a typical month has pan_mm of {typical_mm:.0f}, which looks like its total. "
+            "Say so with --unit pan_mm=mm/month."
         )
+    return None
 
 
 def _note_timing(station: str, dates: Dates, columns: Columns, notes: Notes) -> None:

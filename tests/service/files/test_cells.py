@@ -148,9 +148,67 @@ def test_a_usual_code_that_is_kept_as_a_value_is_pointed_out(read_saved):
     assert any("-99 as a value of x_soil; if it is a code, add --missing=-99" in n for n in notes)
 
 
-def test_a_comma_that_could_be_either_mark_is_asked_about(read_saved):
-    with pytest.raises(RecordError, match=r"line 3 has '1,013'.*--decimal"):
-        column(read_saved, "x_hpa", ["998", "1,013"])
+@pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
+def test_the_decimal_mark_is_that_of_the_file(mark, other, save, read_saved):
+    text = f"date;pan_mm;Rs;elevation_m\n2019-01-01;4{mark}5;1{other}427;1{other}594\n"
+    text += f"2019-01-02;4;987;1{other}594\n"
+    said = {"columns": {"solar_mj_m2": "Rs"}, "units": {"solar_mj_m2": "J/cm2"}}
+    table = read_saved(text, **said).table
+    assert table.iloc[0, 2:].to_dict() == {"solar_mj_m2": 14.27, "pan_mm": 4.5, "elevation_m": 1594}
+    with pytest.raises(RecordError, match=r"line 2 has '1.(427|594)'.*--decimal"):
+        read_saved(text.replace(f"4{mark}5", "4"), **said)
+    stations = save(f"station;latitude;elevation\n014015;-12{mark}4;1{other}594\n", "stations.csv")
+    assert (
+        read_saved(dated(DAYS).assign(station="014015"), stations=stations).table.elevation_m[0]
+        == 1594
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "spelling", "order"),
+    [
+        *(("2019-12-25", "%y%j", None), ("1998-01-01", "%y%j", None), ("2005-01-01", "%y%j", None)),
+        *(
+            ("2020-01-01", "%y%j", "yyddd"),
+            ("2020-01-01", "%Y%j", None),
+            ("2020-01-01", "%Y-%j", None),
+        ),
+    ],
+)
+def test_a_year_and_its_day(start, spelling, order, read_saved):
+    days = pd.date_range(start, periods=20)
+    table = read_saved(dated(days.strftime(spelling)), date_order=order).table
+    assert table.date.tolist() == days.tolist()
+
+
+def test_numbers_that_could_be_either_kind_of_date_are_asked_about(read_saved):
+    record = dated(range(20001, 20011))
+    with pytest.raises(RecordError, match=r"line 2 has '20001'.*--date-order yyddd or serial"):
+        read_saved(record)
+    assert read_saved(record, date_order="serial").table.date[0] == pd.Timestamp("1954-10-04")
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "value"),
+    [
+        *(("wind_ms", each, 10) for each in ("Wind km/h 10m", "wind_km_h", "U [km h-1] at 2 m")),
+        *(("wind_ms", each, 36) for each in ("Wind 10m", "WS_ms_Avg", "U (m s-1)")),
+        *(("rain_mm", each, 36) for each in ("Rain in mm", "Rain in 24h", "Rain (mm/day) gauge 1")),
+        *(("rain_mm", each, 3.6) for each in ("Rain 0.1 mm", "Rain (1/10 mm)", "RR tenths of mm")),
+        ("wind_ms", "Wind in miles per hour", 16.09344),
+        ("tmax_c", "Temp °F max", 2.222222),
+    ],
+)
+def test_a_unit_anywhere_in_a_header(name, header, value, read_saved):
+    record = dated(DAYS[:1].date).assign(**{header: 36})
+    assert read_saved(record, columns={name: header}).table[name][0] == value
+
+
+def test_a_header_gives_the_winds_height_and_an_unknown_unit_is_asked_about(read_saved):
+    record = dated(DAYS[:1].date).assign(**{"Wind km/h 10m": 36, "Wind (ft/s)": 4})
+    assert read_saved(record, columns={"wind_ms": "Wind km/h 10m"}).table.wind_height_m[0] == 10
+    with pytest.raises(RecordError, match="Add --unit wind_ms=UNIT"):
+        read_saved(record, columns={"wind_ms": "Wind (ft/s)"})
 
 
 def test_a_column_of_words_is_refused(read_saved):

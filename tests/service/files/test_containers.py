@@ -42,6 +42,13 @@ FORMS = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "titles": lines("Daily data, 2019", "Station,07,Height,12", "", HEADER, *ROWS),
+    "a quote left open in a title": lines('"Pan 12, north', '! 12 " off', HEADER, *ROWS),
+    "a quote in a title above spaces": '! 12 " off\n'
+    + RECORD.to_csv(index=False, sep=" ", na_rep="NA"),
+    "a header cell of two lines": lines(HEADER.replace("pan_mm", '"pan\nmm"'), *ROWS),
+    "stray bytes in title and footer": b"\xa4\x81\n" + CLEAN.encode() + b"\xff\n",
+    "a doubled tab in the header": RECORD.to_csv(index=False, sep="\t").replace("\t", "\t\t", 1),
+    "remarks that no row has": lines(HEADER + ",Remarks", *ROWS),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "units row": lines(HEADER, ",,°C,°C,%,m/s,mm", *ROWS),
     "footer": lines(HEADER, *ROWS, "", "Total,,1500,900,3000,150,300", "Source: the observer"),
@@ -83,6 +90,9 @@ def workbook(**sheets):
             return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
         return f"<c><v>{value}</v></c>" if value == value else "<c></c>"
 
+    def row_of(row):  # text stands for one cell of that address
+        return f'<c r="{row}"><v>1</v></c>' if isinstance(row, str) else "".join(map(cell, row))
+
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as book:
         tabs = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
@@ -94,7 +104,7 @@ def workbook(**sheets):
         targets = [(name, "worksheet", f"worksheets/{name}.xml") for name in sheets]
         book.writestr("xl/_rels/workbook.xml.rels", relations(*targets))
         for name, rows in sheets.items():
-            body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+            body = "".join(f"<row>{row_of(row)}</row>" for row in rows)
             sheet = f"<worksheet {main}><sheetData>{body}</sheetData></worksheet>"
             book.writestr(f"xl/worksheets/{name}.xml", sheet)
     return data.getvalue()
@@ -105,7 +115,28 @@ def cells(frame):
 
 
 TYPED = RECORD.assign(date=pd.to_datetime(RECORD.date))
+
+
+def zipped(**members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
 KINDS = {
+    "record.zip": zipped(
+        **{
+            "a/1.csv": lines(HEADER, *ROWS[:9]),
+            "b.zip": zipped(**{"2.csv": lines(HEADER, *ROWS[9:])}),
+        },
+        **{
+            "about.txt": "Read at nine, on most days\nby hand\n",
+            "map.pdf": "x",
+            "__MACOSX/._1.csv": "x",
+        },
+    ),
     "record.CSV.gz": gzip.compress(CLEAN.encode(), mtime=0),
     "record.jsonl": RECORD.to_json(orient="records", lines=True),
     "nan.jsonl": "\n".join(map(json.dumps, RECORD.to_dict("records"))),
@@ -165,6 +196,17 @@ def test_what_is_left_out_is_listed_by_line(read_saved):
     ]
 
 
+@pytest.mark.parametrize(
+    "title", ["! The pan is topped up by hand on most days", "A pan by the old gate"]
+)
+def test_a_title_above_a_spaced_table_is_not_its_header(title, read_saved):
+    text = lines(title, "yr no hi lo e", "2022  1 30 20 4", "2022  2 31 21 5")
+    columns = {"year": "yr", "day_of_year": "no", "pan_mm": "e"}
+    assert read_saved(text, columns=columns).table.pan_mm.tolist() == [4, 5]
+    with pytest.raises(RecordError, match="among 'yr', 'no', 'hi'"):
+        read_saved(text)
+
+
 def test_a_blank_between_spaces_does_not_move_values_to_another_column(read_saved):
     text = lines("date tmax_c tmin_c pan_mm", "2019-01-01 30 20 4", "2019-01-02    21 5")
     records = read_saved(text)
@@ -190,6 +232,13 @@ def test_line_numbers_count_blank_lines_and_those_inside_a_cell(read_saved):
         (CLEAN + RECORD.iloc[:, [0, 1, 3, 2]].to_csv(index=False), "a.csv", "line 62 is a second"),
         (CLEAN.replace("tmin_c", "pan_mm"), "a.csv", "two columns are called 'pan_mm'"),
         (KINDS["record.CSV.gz"][:-30], "a.csv.gz", "cannot read .*a.csv.gz"),
+        (CLEAN.replace("date,", "date,time,"), "a.csv", "no row reaches as far as 'pan_mm'"),
+        (lines("date,,tmax_c,pan_mm", "2019-01-01,30,4,"), "a.csv", "no row reaches as far"),
+        ("날짜,증발\n2020-05-01,6\n".encode("cp949"), "a.csv", "Windows-1252; --encoding names"),
+        (zipped(**{"a.pdf": "x"}), "a.zip", "holds no records"),
+        (zipped(**{"b.csv": CLEAN.replace(".", ",")}), "a.zip", "a.zip/b.csv: lines 2, 3"),
+        (CLEAN, "a.zip", "cannot read .*a.zip"),
+        (workbook(Data=[*cells(RECORD), "Z1048576"]), "a.xlsx", "cell Z1048576, far from the rest"),
         (CLEAN, "a.xlsx", "cannot read .*a.xlsx"),
         (CLEAN, "a.parquet", "cannot read .*a.parquet"),
         (CLEAN, "a.jsonl", "one JSON object on each line"),
@@ -205,7 +254,7 @@ def test_a_broken_file_is_refused_with_its_cause(content, name, message, read_sa
         read_saved(content, name=name)
 
 
-@pytest.mark.parametrize("name", ["record.CSV.gz", "record.xlsx"])
+@pytest.mark.parametrize("name", ["record.CSV.gz", "record.xlsx", "record.zip"])
 def test_the_size_limit_is_on_what_a_file_unpacks_to(name, read_saved, monkeypatch):
     monkeypatch.setattr(containers, "MAX_BYTES", len(KINDS[name]) + 1)
     with pytest.raises(RecordError, match="Split it"):

@@ -5,9 +5,11 @@ import pytest
 
 from service.files.atomic import OutputError, check_outputs
 from service.files.folder import record_files
-from service.files.notes import RecordError
+from service.files.mapping import load_mapping
+from service.files.notes import Notes, RecordError
 from service.files.options import ReadOptions
 from service.files.read import combine, read_file, read_records
+from service.files.sites import open_sites, read_sites
 from tests.support.records import made_up_record
 
 RECORD = made_up_record(station="A")
@@ -42,11 +44,12 @@ def test_a_folder_gives_its_records_and_its_options(folder):
 
 def test_files_read_one_by_one_combine_to_the_same_rows_again_and_again(folder):
     options, whole = ReadOptions().with_folders([folder]), read_records([folder]).table
-    files = [read_file(path, options) for path in record_files(folder)]
-    pd.testing.assert_frame_equal(combine(files, options).table, whole)
-    one = combine(files, options, only=files[0].stations).table
+    listed = read_sites(open_sites(options.stations, Notes()), Notes())
+    files = [read_file(path, load_mapping(options)) for path in record_files(folder)]
+    pd.testing.assert_frame_equal(combine(files, listed, options, None, Notes()).table, whole)
+    one = combine(files, listed, options, files[0].stations, Notes()).table
     pd.testing.assert_frame_equal(one, whole[:60], check_categorical=False)
-    assert combine(files, options, only=["gone"]).table.empty
+    assert combine(files, listed, options, ["gone"], Notes()).table.empty
 
 
 def test_an_earlier_output_in_the_folder_may_be_replaced_but_not_a_record(folder):

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from service.files.formats import shipped_formats, shipped_mappings
+from service.files.mapping import load_mapping
 from service.files.notes import RecordError
-from service.files.options import Layout
+from service.files.options import Layout, ReadOptions
 
 BUREAU_HEADER = (
     ',"Date","Minimum temperature (°C)","Maximum temperature (°C)","Rainfall (mm)",'
@@ -38,7 +40,7 @@ def bureau(row):
 
 def test_the_9am_shift_crosses_files_given_in_any_order(read_saved):
     table = read_saved(bureau(FEBRUARY), bureau(JANUARY)).table
-    assert table.station.unique().tolist() == ["000222"]
+    assert read_saved(bureau(JANUARY)).names == {"000222": "Nowhere"}
     assert table.date.dt.strftime("%m-%d").tolist() == ["01-30", "01-31", "02-01"]
     assert table.iloc[1, 2:].to_dict() == LAST_OF_JANUARY
     assert table.pan_mm[0] == 5.2
@@ -133,6 +135,16 @@ def test_ghcn_daily(form, read_saved):
         assert words in told
 
 
+@pytest.mark.parametrize("form", [dly, by_station, access])
+def test_the_days_of_a_failed_total_are_not_those_of_the_days_reading(
+    form, read_saved, monkeypatch
+):
+    monkeypatch.setitem(GHCN, "MDEV", {4: "999*"})
+    monkeypatch.setitem(GHCN, "EVAP", {4: "43"})
+    table = read_saved(form()).table
+    assert (table.pan_mm[3], table.pan_days.count()) == (4.3, 0)
+
+
 def test_a_damaged_dly_line_is_listed(read_saved):
     first, second, *rest = dly().splitlines()
     records = read_saved("\n".join([first, second[:100], *rest]))
@@ -155,6 +167,147 @@ def test_an_order_from_climate_data_online_must_say_its_units(read_saved):
         read_saved(order)
     table = read_saved(order, units={"pan_mm": "in", "tmax_c": "F"}).table
     assert (table.pan_mm[0], table.tmax_c[0]) == (6.35, 10)
+
+
+SILO = {
+    "text": """"17701231" 365 31/12/1770 -99.9 999 -99.9 999 9999.9 999 999.9 999 999.9 999
+""
+" * Patched Point data for station: 99001 FERN CREEK      Lat: -27.50 Long: 151.25"
+" * Elevation:  340m "
+Date       Day Date2      T.Max Smx T.Min Smn Rain Srn  Evap Sev Radn   Ssl VP   Svp RHmaxT RHminT
+(yyyymmdd)  () (ddmmyyyy)  (oC)  ()  (oC)  () (mm)  ()  (mm)  () (MJ/m2) () (hPa) ()   (%)    (%)
+20110101     1  1-01-2011  30.0   0  19.0   0  0.0   0   6.4   0  24.0   25  20.0  0   47.1   91.0
+20110102     2  2-01-2011  31.0  75  20.0  25  2.5   0   7.0  25  25.0   25  21.0  0   46.7   89.8
+""",
+    "CSV": """station,YYYY-MM-DD,daily_rain,max_temp,max_temp_source,min_temp,vp,evap_pan,\
+evap_pan_source,radiation,metadata
+99001,2011-01-01,0.0,30.0,0,19.0,20.0,6.4,0,24.0,"name=FERN CREEK"
+99001,2011-01-02,2.5,31.0,75,20.0,21.0,7.0,25,25.0,"latitude= -27.5000"
+""",
+    "APSIM": """[weather.met.weather]
+!station number = 99001
+!station name =  FERN CREEK
+latitude = -27.50  (DECIMAL DEGREES)
+!Made up on 20200101 " for a test
+year  day radn  maxt   mint  rain  evap    vp   code
+ ()   () (MJ/m^2) (oC)  (oC)  (mm)  (mm) (hPa)     ()
+2011   1   24.0  30.0  19.0   0.0   6.4  20.0 200000
+2011   2   25.0  31.0  20.0   2.5   7.0  21.0 272020
+""",
+}
+
+
+@pytest.mark.parametrize("form", SILO)
+def test_silo_gives_only_the_pan_that_was_observed(form, read_saved):
+    records = read_saved(SILO[form])
+    first, second = records.table.iloc[1:].to_dict("records")
+    expected = {"station": "99001", "date": pd.Timestamp("2011-01-01"), "tmax_c": 30, "tmin_c": 20}
+    assert first.items() >= (expected | {"rain_mm": 2.5, "pan_mm": 6.4, "solar_mj_m2": 24}).items()
+    assert (first["latitude"], records.names) == (-27.5, {"99001": "FERN CREEK"})
+    assert first["rh_pct"] == pytest.approx(60.8, abs=0.1)
+    assert np.isnan([second["pan_mm"], second["tmax_c"]]).all()
+
+
+CONAGUA_TITLES = """REGISTRO DIARIO HISTÓRICO
+
+ ESTACIÓN  : 99002
+ NOMBRE    : LOMA ALTA
+ LATITUD   : 019.250 °
+ LONGITUD  : -103.5 °
+ ALTITUD   : 1,594 msnm
+
+"""
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "FECHA\t\tPRECIP\tEVAP\tTMAX\tTMIN\n\t\t(mm)\t(mm)\t(°C )\t(°C)\n"
+        "2011-02-01\t0.6\t5.7\t22\t8.5\n2011-02-02\tNULO\tNULO\t23\t9\n",
+        "           PRECIP  EVAP   TMAX   TMIN\n  FECHA     (MM)   (MM)   (°C)   (°C)\n"
+        "01/02/2011  0.6   5.7    22     8.5\n02/02/2011  Nulo  Nulo    23     9\n---------\n",
+    ],
+)
+def test_conagua(table, read_saved):
+    records = read_saved((CONAGUA_TITLES + table).encode("latin-1"))
+    assert records.table.iloc[0].to_dict() == {
+        **{"station": "99002", "date": pd.Timestamp("2011-02-01"), "tmax_c": 22, "tmin_c": 8.5},
+        **{"rain_mm": 0.6, "pan_mm": 5.7, "latitude": 19.25, "longitude": -103.5},
+        "elevation_m": 1594,
+    }
+    assert (records.table.pan_mm.count(), records.names) == (1, {"99002": "LOMA ALTA"})
+
+
+def test_inmet(read_saved):
+    records = read_saved(
+        "Nome: RIO FUNDO\nCodigo Estacao: 99003\nLatitude: -5.5\nAltitude: 126.33\n\n"
+        "Data Medicao;EVAPORACAO DO PICHE, DIARIA(mm);INSOLACAO TOTAL, DIARIO(h);"
+        "TEMPERATURA MAXIMA, DIARIA(°C);VENTO, VELOCIDADE MEDIA DIARIA(m/s);\n"
+        "2008-03-01;null;8,8;32,1;,5;\n2008-03-02;2,4;7;null;1,6;\n"
+    )
+    assert records.table.iloc[0, 2:].to_dict() == {
+        **{"tmax_c": 32.1, "wind_ms": 0.5, "sunshine_h": 8.8, "pan_mm": 2.4},
+        **{"latitude": -5.5, "elevation_m": 126.33, "wind_height_m": 10},
+    }
+    assert any("Piche evaporimeter, not of a pan" in note for note in records.notes)
+
+
+def hong_kong(title, *cells):
+    header = "年/Year,月/Month,日/Day,數值/Value,數據完整性/data Completeness"
+    rows = [f"2020,5,{day},{cell}" for day, cell in enumerate(cells, 1)]
+    return "\n".join(["標題 - 山", title, header, *rows, "", "C 完整/data Complete", ""]).encode()
+
+
+def test_hong_kongs_files_of_one_variable_each(read_saved):
+    table = read_saved(
+        hong_kong("Daily Total Evaporation (mm) at Kite Hill", "4.5,C", "***,", "1.0,#"),
+        b"\xa5\x81" + hong_kong("Mean Wind Speed (km/h) - Kite Hill", "18,C", "36,C", "9,C"),
+        hong_kong("Total Rainfall (mm) - Kite Hill", "Trace,C", "2,C", "0,C"),
+        hong_kong("Daily Maximum Temperature (°C) at the Old Fort", "30,C"),
+    ).table
+    assert table.station.tolist() == ["Kite Hill"] * 3 + ["Old Fort"]
+    assert (table.pan_mm[0], table.pan_mm.count(), table.tmax_c[3]) == (4.5, 1, 30)
+    assert (table.wind_ms[1], table.rain_mm[0]) == (10, 0)
+
+
+def test_climate_data_online(read_saved):
+    start = "Product code,Bureau of Meteorology station number,Year,Month,Day,"
+    rain = "Rainfall amount (millimetres),Period over which rainfall was measured (days),Quality\n"
+    rain += "IDCJAC0009,000222,2020,02,02,2.4,1,Y\nIDCJAC0009,000222,2020,02,05,9.0,3,Y\n"
+    sun = "Daily global solar exposure (MJ/m*m)\nIDCJAC0016,000222,2020,02,01,25.5\n"
+    table = read_saved(start + rain, start + sun).table
+    assert table.iloc[:, [0, 2, 3]].to_numpy().tolist() == [["000222", 25.5, 2.4]]
+
+
+def test_the_bureaus_ordered_daily_data(read_saved):
+    name = "evaporation in 24 hours before 9am (local time)"
+    header = f"Station Number,Year,Month,Day,{name} in mm,Quality of {name},"
+    rows = (
+        "Days of accumulation for evaporation\n222,2020,02,04, 14.0,Y, 3\n222,2020,02,05,60,W,1\n"
+    )
+    table = read_saved(header + rows).table.dropna()
+    assert table.iloc[:, 1:].to_numpy().tolist() == [[pd.Timestamp("2020-02-03"), 14, 3]]
+
+
+def test_a_shipped_format_is_a_mapping_file_like_any_other():
+    for path in shipped_mappings():
+        own = load_mapping(ReadOptions(mapping=path)).formats[: -len(shipped_formats())]
+        assert own
+        assert {each.name for each in own} <= {each.name for each in shipped_formats()}
+
+
+def test_a_user_adds_a_format_without_code(save, read_saved):
+    mapping = """
+        [formats.Ours]
+        signature = ["When", "E"]
+        columns = { date = "When", pan_mm = "E", rain_mm = "R" }
+        zero_when_blank = ["rain_mm"]
+        from_titles.station_name = ['Site (.+)']
+    """
+    ours, other = "Site Elm\nWhen,E,R\n2020-01-01,4,\n", "station,date,pan_mm\nOak,2020-01-01,5\n"
+    table = read_saved(ours, other, mapping=save(mapping, "map.toml")).table
+    assert table[["station", "pan_mm"]].to_numpy().tolist() == [["Elm", 4], ["Oak", 5]]
+    assert table.rain_mm[0] == 0
 
 
 def test_a_filled_record_gives_only_its_readings(read_saved):

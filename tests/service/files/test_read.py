@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from panfill.reading import read_options
 from service.files.notes import RecordError, UnknownLayoutError
-from service.files.options import Layout, ReadOptions
+from service.files.options import Layout, ReadOptions, UnitSpan
 from service.files.read import read_records
 from tests.support.records import made_up_record
 
@@ -95,6 +96,12 @@ def test_dew_point_or_vapour_pressure_stands_in_for_humidity(moisture, read_save
         ("site.latitude = 100", "latitude must be from -90 to 90"),
         ("date_order = 'uk'", "date_order: Input should be 'dmy'"),
         ("files.a = 3", "files.a"),
+        ("timezone = 'Darwin'", "no time zone called 'Darwin'"),
+        ("encoding = 'zip'", "no encoding called 'zip'"),
+        ("spans = [{units = {pan_mm = 'in'}, from = 2019-01-01}]", "no key called 'from'"),
+        ("drop.pan_mm.Flag = ['E']", "no column is called 'Flag'"),
+        ("from_titles.latitude = ['(']", "not a regular expression"),
+        ("formats.A.columns.pan_mm = 'E'", "formats.A needs a signature"),
         ("columns = ", "cannot read the mapping"),
     ],
 )
@@ -131,9 +138,9 @@ def test_rows_that_agree_merge_and_rows_that_differ_stop(read_saved):
         read_saved(RECORD, pan[2:3].assign(pan_mm=1))
 
 
-def test_hourly_rows_are_refused(read_saved):
-    hourly = RECORD.assign(date=pd.date_range("2019-01-01", periods=60, freq="h"))
-    with pytest.raises(RecordError, match=r"20 rows a day.*lines 2, 3.*hourly"):
+def test_several_rows_a_day_without_times_are_refused(read_saved):
+    hourly = RECORD.assign(date=pd.date_range("2019-01-01", periods=60, freq="h").date)
+    with pytest.raises(RecordError, match=r"20 rows a day.*lines 2, 3.*--column time=NAME"):
         read_saved(hourly)
 
 
@@ -191,6 +198,86 @@ def test_a_span_in_another_unit_is_found_to_the_day_even_in_winter(name, scale, 
     with pytest.raises(RecordError, match=r"2010-01-01 to 2011-07-19.*--from 2011-07-20"):
         read_theirs()
     assert len(read_theirs(start=date(2011, 7, 20)).table) == (~early).sum()
+
+
+def test_each_span_is_named_and_its_advice_mends_the_record(save, read_saved):
+    summers = LONG.date.between("2010-12-01", "2011-02-20") | LONG.date.between(
+        "2013-12-05", "2014-02-15"
+    )
+    theirs = LONG.assign(
+        station="Elk Bend", pan_mm=(LONG.pan_mm * np.where(summers, 10, 1)).round(1)
+    )
+    network = pd.concat([theirs, LONG])
+    with pytest.raises(RecordError, match="other stations, add --skip-station 'Elk Bend'") as error:
+        read_saved(network)
+    advice = re.findall(r"--unit '([^']+)'", str(error.value))
+    assert advice == [
+        "pan_mm=tenths,from=2010-12-01,to=2011-02-20@Elk Bend",
+        "pan_mm=tenths,from=2013-12-05,to=2014-02-15@Elk Bend",
+    ]
+    options = read_options(unit=advice)
+    table = read_records([save(network)], options).table
+    assert np.array_equal(table.pan_mm, np.tile(LONG.pan_mm, 2), equal_nan=True)
+    assert read_saved(network, skip=("elk bend",)).table.station.unique().tolist() == ["014015"]
+
+
+def test_advice_on_a_span_allows_for_the_unit_of_the_rest(read_saved):
+    early = LONG.date < "2011-07-20"
+    theirs = LONG.assign(pan_mm=(LONG.pan_mm * np.where(early, 100, 10)).round())
+    with pytest.raises(RecordError, match="--unit 'pan_mm=hundredths of mm,from=2010-01-01"):
+        read_saved(theirs, units={"pan_mm": "tenths"})
+    span = UnitSpan({"pan_mm": "hundredths of mm"}, last=date(2011, 7, 19))
+    table = read_saved(theirs, units={"pan_mm": "tenths"}, spans=[span]).table
+    assert table.pan_mm.equals(LONG.pan_mm)
+
+
+@pytest.mark.parametrize("rule", [{"keep": ["pan_mm=Source:0,"]}, {"drop": ["*=Source:2?"]}])
+def test_a_quality_column_keeps_or_drops_values(rule, save):
+    path = save("date,pan_mm,Source\n2019-01-01,4,0.0\n2019-01-02,5,25\n2019-01-03,6,\n")
+    records = read_records([path], read_options(**rule))
+    assert records.table.pan_mm.dropna().tolist() == [4, 6]
+    assert records.notes[1].endswith("left out 1 value of pan_mm whose Source is '25': line 3")
+
+
+def test_a_minus_that_marks_rain_is_pointed_out_and_can_be_dropped(read_saved):
+    wet = RECORD.index % 3 == 0
+    theirs = RECORD.assign(rain_mm=9.0 * wet, pan_mm=RECORD.pan_mm * np.where(wet, -1, 1))
+    told = " ".join(read_saved(theirs).notes)
+    assert re.search(
+        r"negative on 19 of 56 days.*All of them are rain days.*--unsigned pan_mm", told
+    )
+    assert read_saved(theirs, unsigned=["pan_mm"]).table.pan_mm.equals(RECORD.pan_mm)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"wind_ms": 32700}, "wind_ms is impossible .*32700 looks like a code"),
+        ({"rh_max_pct": 30, "rh_min_pct": 70}, "rh_min_pct is above rh_max_pct .*swapped"),
+        ({"tmin_c": 41, "tmax_c": 15}, "tmin_c is above tmax_c .*swapped"),
+        (
+            {"sunshine_h": 13},
+            "sunshine_h is longer than the day at latitude 37 .*fits latitude -37",
+        ),
+        ({"solar_mj_m2": 31}, "solar_mj_m2 is more than the sun gives .*fits latitude -37"),
+    ],
+)
+def test_impossible_weather_is_explained_and_stops_if_most_is_lost(change, message, read_saved):
+    theirs = RECORD.assign(rh_max_pct=80, rh_min_pct=40, sunshine_h=5, solar_mj_m2=9, latitude=37)
+    theirs.loc[:9, list(change)] = list(change.values())
+    (note,) = read_saved(theirs).notes
+    assert re.search(message, note)
+    assert "on 10 of 60 days, from 2019-01-01 to 2019-01-10" in note
+    theirs.loc[:34, list(change)] = list(change.values())
+    with pytest.raises(RecordError, match=f"{message}.*--trust-units"):
+        read_saved(theirs)
+
+
+def test_notes_of_one_kind_are_gathered(read_saved):
+    rows = [f"S{i},{year},4,1" for i in range(70) for year in ("1900-01-01", f"{1910 + i}-01-01")]
+    records = read_saved("\n".join(["station,date,pan_mm,latitude", *rows]))
+    assert (len(records.notes), len(records.every_note)) == (1, 70)
+    assert "69 more like this" in records.notes[0]
 
 
 def daily(days, **spans):

@@ -19,6 +19,7 @@ from service.files.units import UNSTATED
 PAN_HEIGHT_M = 0.5  # where a Class A pan's anemometer turns
 
 _LONG_HEADER = ("ID", "DATE", "ELEMENT", "DATA_VALUE", "M_FLAG", "Q_FLAG", "S_FLAG", "OBS_TIME")
+LONG_SIGNATURE = ("ID", "DATE", "ELEMENT", "DATA_VALUE", "Q_FLAG")
 _LONG_ROW = re.compile(rb'(?m)^"?[A-Z]{2}\w{9}"?([,;\t]) ?"?\d{8}"?\1 ?"?[A-Z][A-Z\d]{3}"?\1')
 _DLY_START = re.compile(rb"(?m)^[A-Z]{2}[\w-]{9}\d{4}(0[1-9]|1[0-2])[A-Z][A-Z\d*]{3}[ \d-]{4}\d")
 _DLY_LINE = np.dtype(
@@ -53,7 +54,7 @@ def read_headless(origin: str, text: bytes, notes: Notes) -> Sheet | None:
     if (match := _LONG_ROW.search(head)) and b"element" not in head.lower():
         header = match[1].join(name.encode() for name in _LONG_HEADER)
         sheet = read_delimited(origin, header + b"\n" + text, set(map(key, _LONG_HEADER)), notes)
-        return replace(sheet, lines=sheet.lines - 1)
+        return replace(sheet, lines=sheet.lines - 1, short_lines=())
     return None
 
 
@@ -88,9 +89,7 @@ def _read_dly(origin: str, text: bytes, notes: Notes) -> Sheet:
 
 def row_per_value(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layout]:
     """`.dly` files and those under `by_station`."""
-    station, day, element, value, flag = (
-        sheet.cells[sheet.find(name)] for name in ("ID", "DATE", "ELEMENT", "DATA_VALUE", "Q_FLAG")
-    )
+    station, day, element, value, flag = (sheet.cells[sheet.find(name)] for name in LONG_SIGNATURE)
     texts, elements = distinct(element)
     names = [key(text).upper() for text in texts]
     _note_ignored(sheet.origin, {name for name in names if name and name not in _ELEMENTS}, notes)
@@ -136,6 +135,10 @@ def row_per_day(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layout]:
 
 def _with_layout(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layout]:
     cells, names = sheet.cells, sheet.cells.column_names
+    if "DAEV" in names:  # it counts the days of MDEV, and says nothing of that day's EVAP
+        total = cells["MDEV"] if "MDEV" in names else pa.nulls(len(cells), pa.string())
+        days = pc.if_else(pc.is_valid(total), cells["DAEV"], None)
+        cells = cells.set_column(names.index("DAEV"), "DAEV", days)
     if "EVAP" in names and "MDEV" in names:
         merged = pc.coalesce(cells["MDEV"], cells["EVAP"])
         cells = cells.drop_columns(["EVAP", "MDEV"]).append_column("EVAP", merged)
@@ -145,7 +148,7 @@ def _with_layout(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layout]:
         "GHCN-Daily: assumed that each value belongs to its date (no shift), and that the wind "
         f"run was measured at pan height ({PAN_HEIGHT_M} m)",
     )
-    return replace(sheet, cells=cells), Layout(
+    return replace(sheet, cells=cells, below=()), Layout(
         columns={field: name for name, (field, _) in present.items()},
         units={field: unit for field, unit in present.values() if unit},
         site={"wind_height_m": PAN_HEIGHT_M},

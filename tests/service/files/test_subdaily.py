@@ -1,0 +1,179 @@
+"""Rows within a day become the pan's days."""
+
+from datetime import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from service.files.notes import RecordError
+from service.files.options import ReadOptions
+from service.files.read import read_frame
+
+
+def rows(start="2020-03-01", days=4, step="1h", zone=None):
+    """Whole days from midnight, each row dated by the end of its interval."""
+    end = pd.Timestamp(start) + pd.Timedelta(days=days)
+    stamps = pd.date_range(start, end, freq=step, tz=zone)[1:]
+    rng = np.random.default_rng(0)
+    spans = {"tmean_c": (10, 30), "rh_pct": (30, 90), "wind_ms": (0, 6), "rain_mm": (0, 1)}
+    values = {name: rng.uniform(*span, len(stamps)).round(1) for name, span in spans.items()}
+    return pd.DataFrame({"station": "Elm", "date": stamps, **values})
+
+
+def by_pandas(frame, shift="0h"):
+    day = (frame.date.dt.tz_localize(None) - pd.Timedelta(shift) - pd.Timedelta("1s")).dt.date
+    return frame.groupby(day).agg(
+        tmax_c=("tmean_c", "max"),
+        tmin_c=("tmean_c", "min"),
+        tmean_c=("tmean_c", "mean"),
+        rh_max_pct=("rh_pct", "max"),
+        wind_ms=("wind_ms", "mean"),
+        rain_mm=("rain_mm", "sum"),
+    )
+
+
+def assert_days(table, expected):
+    assert table.date.dt.date.tolist() == expected.index.tolist()
+    np.testing.assert_allclose(table[expected.columns], expected, atol=1e-5)
+
+
+HOURLY = rows()
+STAMPS = HOURLY.date.dt
+EARLIER = (HOURLY.date - pd.Timedelta("1h")).dt
+
+
+@pytest.mark.parametrize("step", ["1min", "10min", "1h", "3h"])
+def test_extremes_means_and_sums(step, read_saved):
+    assert_days(read_saved(rows(step=step)).table, by_pandas(rows(step=step)))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        *(
+            {"date": STAMPS.strftime(each)}
+            for each in ("%d %b %Y %I:%M %p", "%Y%m%d%H%M", "%Y%m%d%H")
+        ),
+        {"date": STAMPS.strftime("%FT%T.000+09:30")},
+        {"date": STAMPS.date, "time": STAMPS.strftime("%H:%M")},
+        {"date": STAMPS.date, "time": STAMPS.hour * 100},
+        {"date": EARLIER.date, "hour": EARLIER.hour + 1},
+        {"date": (HOURLY.date - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D")},
+    ],
+)
+def test_the_usual_spellings_of_a_time(times, read_saved):
+    assert_days(read_saved(HOURLY.assign(**times)[::-1]).table, by_pandas(HOURLY))
+
+
+def test_a_dataframe_of_times():
+    table = read_frame(HOURLY.set_index("date"), None, ReadOptions()).table
+    assert_days(table, by_pandas(HOURLY))
+
+
+@pytest.mark.parametrize(("ends", "shift"), [(time(9), "9h"), (time(17), "-7h")])
+def test_a_day_is_named_for_the_date_that_holds_most_of_it(ends, shift, read_saved):
+    records = read_saved(HOURLY, day_ends=ends, next_morning=["rain_mm"])
+    assert_days(records.table, by_pandas(HOURLY, shift)[1:-1])
+    assert any("cover too little of 2 days" in note for note in records.notes)
+
+
+def test_a_time_may_mark_the_start_of_its_interval(read_saved):
+    early = HOURLY.assign(date=HOURLY.date - pd.Timedelta("1h"))
+    assert_days(read_saved(early, timestamps="start").table, by_pandas(HOURLY))
+
+
+@pytest.mark.parametrize(("start", "hours"), [("2020-03-07", 23), ("2020-10-31", 25)])
+@pytest.mark.parametrize("spelling", ["UTC", "offset", "wall"])
+def test_the_days_on_which_clocks_change(start, hours, spelling, read_saved):
+    local = rows(start, 3, zone="America/Denver").assign(**{"Sun (W/m2)": 100.0})
+    dates = {"UTC": local.date.dt.tz_convert("UTC"), "wall": local.date.dt.tz_localize(None)}
+    table = read_saved(
+        local.assign(date=dates.get(spelling, local.date)),
+        columns={"solar_mj_m2": "Sun (W/m2)"},
+        timezone=None if spelling == "offset" else "America/Denver",
+    ).table
+    assert_days(table, by_pandas(local))
+    assert table.solar_mj_m2.tolist() == pytest.approx([8.64, 0.36 * hours, 8.64])
+
+
+def test_a_loggers_fixed_clock_is_not_moved_for_summer(read_saved):
+    fixed = rows("2020-03-07")
+    assert_days(read_saved(fixed, timezone="America/Denver").table, by_pandas(fixed))
+
+
+def test_utc_needs_a_time_zone_also_for_one_row_a_day(read_saved):
+    daily = "date,pan_mm\n2020-01-01T23:30:00Z,4\n2020-01-02T23:30:00Z,5\n"
+    for record in daily, rows(zone="UTC"):
+        with pytest.raises(RecordError, match=r"line 2 has a time in UTC.*--timezone"):
+            read_saved(record)
+    assert read_saved(daily, timezone="Australia/Darwin").table.date.dt.day.tolist() == [2, 3]
+
+
+def test_a_part_day_has_no_value(read_saved):
+    holed = HOURLY.assign(pan_mm=0.25).drop([30, 31, 50, 51, 52])
+    holed.loc[80:83, "wind_ms"] = -7999
+    table = read_saved(holed).table.set_index("date")
+    assert table.index.day.tolist() == [1, 2, 4]
+    assert table.pan_mm.dropna().to_dict() == dict.fromkeys(table.index[[0, 2]], 6)
+    assert table.wind_ms.isna().tolist() == [False, False, True]
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(seed=st.integers(0, 10**6), cut=st.integers(50, 150), overlap=st.integers(0, 40))
+def test_irregular_rows_in_overlapping_downloads(seed, cut, overlap, read_saved):
+    minutes = np.cumsum(np.random.default_rng(seed).integers(1, 40, 250))
+    stamps = pd.Timestamp("2020-03-01") + pd.to_timedelta(minutes, "min")
+    logged = pd.DataFrame(
+        {"station": "Elm", "date": stamps, "wind_ms": 2 + (minutes % 1440 > 720) * 2}
+    )
+    table = read_saved(logged[: cut + overlap], logged[cut:]).table
+    pd.testing.assert_frame_equal(table, read_saved(logged).table)
+    assert table.wind_ms[:2].tolist() == pytest.approx([3, 3], abs=0.1)
+
+
+def test_the_interval_may_change_and_a_finer_table_prevails(read_saved):
+    later = rows("2020-03-05", 2, "10min")
+    both = pd.concat([HOURLY, later])
+    assert_days(read_saved(both).table, by_pandas(both))
+    assert_days(
+        read_saved(rows(days=6), later).table, by_pandas(pd.concat([rows(days=6)[:96], later]))
+    )
+
+
+def test_a_pan_read_each_morning_among_hourly_rows(read_saved):
+    pan_mm = STAMPS.day.where(STAMPS.hour == 9)
+    table = read_saved(HOURLY.assign(pan_mm=pan_mm), day_ends=time(9)).table
+    assert table.set_index(table.date.dt.day).pan_mm.dropna().to_dict() == {29: 1, 1: 2, 2: 3, 3: 4}
+
+
+def toa5(frame):
+    head = [
+        '"TOA5","Elm Flat","CR300","1","CR300.Std","CPU:a.CR300","2","Hourly"',
+        '"TIMESTAMP","RECORD","PTemp_C","AirTF_Avg","WS_ms_Max","WS_ms_Avg","SlrW_Avg","Rain_Tot"',
+        '"TS","RN","Deg C","Deg F","meters/second","meters/second","W/m^2","mm"',
+        '"","","Smp","Avg","Max","Avg","Avg","Tot"',
+    ]
+    body = [
+        f'"{row.date}",{i},40,{row.tmean_c * 1.8 + 32:.2f},9,{row.wind_ms},{sun},{row.rain_mm}'
+        for i, row in enumerate(frame.itertuples())
+        for sun in ['"NAN"' if i == 30 else 999 if i % 24 == 12 else -2]
+    ]
+    return "\r\n".join(head + body) + "\r\n"
+
+
+def test_toa5_beside_the_observers_sheet(read_saved):
+    sheet = "station,date,pan_mm,rain_mm\nElm Flat,2020-03-02,5,7\n"
+    records = read_saved(toa5(HOURLY), sheet)
+    expected = by_pandas(HOURLY).drop(columns="rh_max_pct")
+    expected.iloc[1, -1] = 7
+    assert_days(records.table, expected)
+    assert records.table.solar_mj_m2[0] == pytest.approx(999 * 0.0036)
+    assert (records.table.station.nunique(), records.table.pan_mm[1]) == (1, 5)
+
+
+def test_a_daily_toa5_table_is_dated_by_the_end_of_its_day(read_saved):
+    table = read_saved(toa5(rows(step="24h"))).table
+    assert (table.date.dt.day.tolist(), "tmax_c" in table) == ([1, 2, 3, 4], False)
