@@ -54,15 +54,14 @@ class InputFile:
     known: Collection[str]  # keys of the column names to look for
     notes: Notes
     content: bytes | None = None  # if it has been loaded
+    measured: bool = False  # a record, and not a table of stations or edits
 
     def data(self) -> bytes:
         return load(self.path) if self.content is None else self.content
 
     def text(self) -> tuple[bytes, str]:
         """The file's text as UTF-8, and a remark if some of its bytes were not in its encoding."""
-        name = self.layout.encoding or "utf-8"
-        encoding = webencodings.Encoding(name, codecs.lookup(name))
-        text, encoding = webencodings.decode(self.data(), encoding, "surrogateescape")
+        text, encoding = decode(self.data(), self.layout.encoding)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         if "\0" in text[:1000].strip("\0"):
@@ -72,10 +71,17 @@ class InputFile:
         lines = [i for i, line in enumerate(text.split("\n"), 1) if _STRAY_BYTES.search(line)]
         remark = (
             f"undecodable bytes in line{'s' * (len(lines) > 1)} {some(lines, 3)} are not "
-            f"{encoding.name}, and were taken for Windows-1252; --encoding names another"
+            f"{encoding}, and were taken for Windows-1252; --encoding names another"
         )
         self.notes.add(str(self.path), remark)
         return _STRAY_BYTES.sub(_as_western, text).encode(), f" Note that {remark}."
+
+
+def decode(data: bytes, name: str | None) -> tuple[str, str]:
+    """The text and its encoding: that of its byte-order mark, or else the one named, or UTF-8."""
+    named = webencodings.Encoding(name or "utf-8", codecs.lookup(name or "utf-8"))
+    text, encoding = webencodings.decode(data, named, "surrogateescape")
+    return text, encoding.name
 
 
 def _as_western(stray: re.Match[str]) -> str:
@@ -179,7 +185,10 @@ def _typed(column: pd.Series[Any]) -> pa.Array:
 def _text(source: InputFile) -> Iterator[Sheet]:
     origin, (text, remark) = str(source.path), source.text()
     sheet = ghcn.read_headless(origin, text, source.notes)
-    yield replace(sheet or read_delimited(origin, text, source.known, source.notes), remark=remark)
+    yield replace(
+        sheet or read_delimited(origin, text, source.known, source.notes, source.measured),
+        remark=remark,
+    )
 
 
 def _workbook(source: InputFile) -> Iterator[Sheet]:
@@ -202,7 +211,9 @@ def _workbook(source: InputFile) -> Iterator[Sheet]:
         origin = f"{source.path} [{name}]" if len(names) > 1 else str(source.path)
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         try:
-            yield sheet_of_grid(origin, sheet.to_python(skip_empty_area=False), source.known)
+            yield sheet_of_grid(
+                origin, sheet.to_python(skip_empty_area=False), source.known, source.measured
+            )
         except NoTableError:
             if len(names) == 1:
                 raise

@@ -38,13 +38,15 @@ class _Rows(NamedTuple):
     lines: NDArray[np.int64]
 
 
-def read_delimited(origin: str, text: bytes, known: Collection[str], notes: Notes) -> Sheet:
+def read_delimited(
+    origin: str, text: bytes, known: Collection[str], notes: Notes, measured: bool = True
+) -> Sheet:
     """A sheet from UTF-8 text whose lines end in line feeds."""
-    separator = _separator(_first_lines(text))
+    separator = separator_of(text)
     text = _without_padding(text, separator)
     head = _head(origin, lines := _first_lines(text), separator)
     index = find_header(origin, head, known)
-    titles, names, below = headed(head, index)
+    titles, names, below = headed(head, index, measured)
     if separator == " " and names[0] in ("#", "%", "!"):  # the header is written as a comment
         names = names[1:]
     if separator == " " and below and _ends_in_units(below[0], len(names)):
@@ -55,7 +57,8 @@ def read_delimited(origin: str, text: bytes, known: Collection[str], notes: Note
         start = text.find(b"\n", start) + 1 or len(text)
     try:
         by_width = _split(origin, memoryview(text)[start:], separator, len(names), first_line)
-        names, below = _aligned(origin, names, below, by_width, notes)
+        if measured:
+            names, below = _aligned(origin, names, below, by_width, notes)
         rows, short = _fitted(origin, by_width, names, separator, notes)
     except RecordError:
         if not any(2 * sum(map(is_value, cells)) >= len(cells) > 1 for _, cells in body) and all(
@@ -70,9 +73,9 @@ def _first_lines(text: bytes) -> list[bytes]:
     return text[:_HEAD_BYTES].split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
 
 
-def _separator(head: list[bytes]) -> str:
+def separator_of(text: bytes) -> str:
     """The one that cuts out the most numbers and dates."""
-    lines = [line.decode(errors="replace") for line in head]
+    lines = [line.decode(errors="replace") for line in _first_lines(text)]
 
     def values(line: str, separator: str) -> int:
         return sum(is_value(cell.strip(' "')) for cell in line.split(separator))

@@ -92,7 +92,8 @@ def read_file(path: Path, mapping: Mapping) -> Contents:
     unknown: list[RecordError] = []
     for member, data in unpack(path, notes):
         layout = mapping.layout_for(member)
-        source = InputFile(member, layout, known_names(layout, mapping.formats), notes, data)
+        known = known_names(layout, mapping.formats)
+        source = InputFile(member, layout, known, notes, data, measured=True)
         try:
             sheets += understand(read_sheets(source), layout, mapping.formats, member, notes)
         except UnknownLayoutError as error:

@@ -162,8 +162,13 @@ def _words(row: Sequence[str]) -> set[str]:
     return {key(cell) for cell in row if numbered or not is_value(cell)}
 
 
-def headed(head: Sequence[Row], index: int) -> tuple[list[str], list[str], list[list[str]]]:
-    """The title lines above the header at `index`, the columns' names, and rows of units."""
+def headed(
+    head: Sequence[Row], index: int, measured: bool
+) -> tuple[list[str], list[str], list[list[str]]]:
+    """The title lines above the header at `index`, the columns' names, and rows of units.
+
+    Only among `measured` values is a row of words one of units.
+    """
     titles = ["\t".join(map(_text, cells)).strip() for _, cells in head[:index]]
     names, *rows = (
         [" ".join(_text(cell).split()) for cell in cells]
@@ -173,7 +178,7 @@ def headed(head: Sequence[Row], index: int) -> tuple[list[str], list[str], list[
     def without_values(row: Sequence[str]) -> bool:
         return not any(is_value(cell) or _DATE_IN_WORDS.search(cell) for cell in row)
 
-    return titles, names, list(takewhile(without_values, rows))
+    return titles, names, list(takewhile(without_values, rows)) if measured else []
 
 
 def refuse_too_wide(origin: str, width: int) -> None:
@@ -181,12 +186,14 @@ def refuse_too_wide(origin: str, width: int) -> None:
         raise RecordError(f"{origin} has more than {MAX_COLUMNS} columns. Keep only those needed.")
 
 
-def sheet_of_grid(origin: str, grid: Sequence[Sequence[Any]], known: Collection[str]) -> Sheet:
+def sheet_of_grid(
+    origin: str, grid: Sequence[Sequence[Any]], known: Collection[str], measured: bool
+) -> Sheet:
     """A sheet from a worksheet's rows, with the header somewhere near the top."""
     head = list(enumerate(grid[:HEAD_ROWS], 1))
     refuse_too_wide(origin, len(grid[0]) if grid else 0)
     index = find_header(origin, head, known)
-    titles, names, below = headed(head, index)
+    titles, names, below = headed(head, index, measured)
     start = index + 1 + len(below)
     return Sheet(
         origin, *_tabulate(enumerate(grid[start:], start + 1), names), titles, "row", below

@@ -425,3 +425,8 @@ def test_station_facts_come_from_the_rows_then_the_table_then_the_flag(save, rea
 def test_a_faulty_table_of_stations_is_refused(stations, message, save, read_saved):
     with pytest.raises(RecordError, match=re.escape(message)):
         read_saved(RECORD, stations=save(stations, "stations.csv"))
+
+
+def test_a_station_may_have_donors_and_no_other_fact(save, read_saved):
+    stations = save("station,donors,latitude\nElm,Oak\nOak,,\n", "stations.csv")
+    assert read_saved(RECORD.assign(station="Elm"), stations=stations).table.donors[0] == "Oak"
