@@ -1,8 +1,8 @@
 """Catching a pan that starts to read high or low, and following it without accepting it.
 
-The filter takes up part of any step as wander. So each CUSUM follows how a unit step since its
-start would have moved the state, and tests the errors against what would be left of it (Willsky and
-Jones 1976). An alarm takes that part back out of the state, and puts the step into the shift.
+The filter takes up part of any step as wander. So for each of some recent onsets, a test follows
+how a unit step would have moved the state, and weighs the errors against what would be left of it
+(Willsky and Jones 1976). An alarm takes that part back out of the state, and shifts the pan.
 """
 
 from __future__ import annotations
@@ -87,24 +87,12 @@ def watch(
         drift.accepted, drift.settling = x[SHIFT], max(drift.settling - 1, 0)
         _restart(pan, day)
         return
-    # Against less noise than this, clipped errors could never add up to a step.
-    variance = max(variance, (p.DRIFT_LEAST_SD * estimate_mm) ** 2 / n_days)
-    sd_mm = math.sqrt(variance)
-    for side in range(2):
-        direction, absorbed = 1 - 2 * side, pan.absorbed[side]
-        cusum = drift.down if side else drift.up
-        if _evidence(cusum, direction) <= 0:
-            cusum.start_day = day - n_days + 1
-            cusum.clipped = cusum.score = cusum.information = 0.0
-            absorbed[:] = 0.0
-        left_mm = estimate_mm - dot(pan.design, absorbed)
-        add_scaled(absorbed, pan.filter.projection, left_mm / robust)
-        cusum.clipped += left_mm / sd_mm * clip(error_mm / sd_mm, -p.DRIFT_CLIP_SD, p.DRIFT_CLIP_SD)
-        cusum.score += left_mm / sd_mm * clip(error_mm / sd_mm, -_SIZE_CLIP_SD, _SIZE_CLIP_SD)
-        cusum.information += left_mm**2 / variance
-        if _evidence(cusum, direction) > p.ALARM_EVIDENCE:
-            _take_step(pan, cusum, side, day, vouched)
-            return
+    if state.lessons % p.ONSET_READINGS == 0:
+        _open_onset(pan, state.lessons // p.ONSET_READINGS % len(pan.onsets), day - n_days + 1)
+    likeliest = _weigh_onsets(pan, estimate_mm, error_mm, math.sqrt(variance), robust)
+    if _evidence(pan.onsets[likeliest]) > p.ALARM_EVIDENCE:
+        _take_step(pan, likeliest, day, vouched)
+        return
     if not drift.direction:
         _watch_ramp(pan, day, estimate_mm + error_mm, n_days, vouched)
     elif day >= drift.alarm_day + p.ALARM_DAYS and drift.direction * _size(pan) < p.SAME_LEVEL:
@@ -112,9 +100,40 @@ def watch(
 
 
 @kernel
-def _evidence(cusum: Struct, direction: int) -> float:
-    """The log-likelihood ratio of a step since the CUSUM began."""
-    return float(direction * p.STEP * cusum.clipped - p.STEP**2 / 2 * cusum.information)
+def _open_onset(pan: Pan, slot: int, day: int) -> None:
+    """Start to test for a step on this day, in place of the oldest test."""
+    onset = pan.onsets[slot]
+    onset.start_day, onset.open = day, True
+    onset.clipped = onset.score = onset.information = 0.0
+    pan.absorbed[slot][:] = 0.0
+
+
+@kernel
+def _weigh_onsets(
+    pan: Pan, estimate_mm: float, error_mm: float, sd_mm: float, robust: float
+) -> int:
+    """Add a reading to each open test, and return the likeliest."""
+    surprise, likeliest = error_mm / sd_mm, 0
+    for slot in range(len(pan.onsets)):
+        onset = pan.onsets[slot]
+        if not onset.open:
+            continue
+        left_mm = estimate_mm - dot(pan.design, pan.absorbed[slot])
+        add_scaled(pan.absorbed[slot], pan.filter.projection, left_mm / robust)
+        onset.clipped += left_mm / sd_mm * clip(surprise, -p.DRIFT_CLIP_SD, p.DRIFT_CLIP_SD)
+        onset.score += left_mm / sd_mm * clip(surprise, -_SIZE_CLIP_SD, _SIZE_CLIP_SD)
+        onset.information += (left_mm / sd_mm) ** 2
+        if _evidence(onset) > _evidence(pan.onsets[likeliest]):
+            likeliest = slot
+    return likeliest
+
+
+@kernel
+def _evidence(onset: Struct) -> float:
+    """The log-likelihood ratio of a step, up or down, at this onset."""
+    if not onset.open:
+        return 0.0
+    return float(p.STEP * abs(onset.clipped) - p.STEP**2 / 2 * onset.information)
 
 
 @kernel
@@ -123,18 +142,19 @@ def _size(pan: Pan) -> float:
 
 
 @kernel
-def _take_step(pan: Pan, cusum: Struct, side: int, day: int, vouched: bool) -> None:
+def _take_step(pan: Pan, slot: int, day: int, vouched: bool) -> None:
     """Move the state as if the step had been known, then raise an alarm or end one."""
-    drift, x, change = pan.state[0].drift, pan.filter.mean, pan.absorbed[side]
-    direction, start_day, before = 1 - 2 * side, cusum.start_day, _size(pan)
-    variance = 1 / (cusum.information + p.SHIFT_SD**-2)
+    drift, x, change = pan.state[0].drift, pan.filter.mean, pan.absorbed[slot]
+    onset, before = pan.onsets[slot], _size(pan)
+    direction = 1 if onset.clipped > 0 else -1
+    variance = 1 / (onset.information + p.SHIFT_SD**-2)
     change[SHIFT] -= x[SHIFT]
-    add_scaled(x, change, -max(cusum.score * variance, _LEAST_SHIFT - 1))
+    add_scaled(x, change, -max(onset.score * variance, _LEAST_SHIFT - 1))
     kalman.add_outer(pan.filter.covariance, change, variance)
     x[SHIFT] = clip(x[SHIFT], _LEAST_SHIFT, _MOST_SHIFT)
-    drift.up.information = drift.down.information = math.inf
+    _close_onsets(pan)
     if drift.direction != -direction or direction * _size(pan) > p.STEP:
-        _alarm(pan, direction, start_day, day, vouched)
+        _alarm(pan, direction, onset.start_day, day, vouched)
     elif drift.direction * _size(pan) < max(p.SAME_LEVEL, abs(before) / 3):
         _accept(pan, drift.accepted, drift.accepted_day)
 
@@ -179,9 +199,14 @@ def _accept(pan: Pan, shift: float, since_day: int) -> None:
 
 @kernel
 def _restart(pan: Pan, day: int) -> None:
-    drift = pan.state[0].drift
-    drift.up.information = drift.down.information = math.inf
+    _close_onsets(pan)
     _renew_reference(pan, day)
+
+
+@kernel
+def _close_onsets(pan: Pan) -> None:
+    for slot in range(len(pan.onsets)):
+        pan.onsets[slot].open = False
 
 
 @kernel

@@ -25,8 +25,9 @@ def advance(pan: Pan, n_days: int) -> None:
     for level in range(N_LEVELS):
         kept = math.exp(-n_days / p.LEVEL_DAYS[level])
         kalman.decay(pan.filter, level, kept, 0.0, variances[level] * (1 - kept**2))
-        for direction in range(len(pan.absorbed)):
-            pan.absorbed[direction, level] *= kept
+        for onset in range(len(pan.absorbed)):
+            pan.absorbed[onset, level] *= kept
+    pan.state[0].spread.unrest *= math.exp(-n_days / p.UNREST_DAYS)
     for i in range(YESTERDAY, len(covariance)):
         grown = covariance[i, i] + n_days * p.COEFFICIENT_DRIFT * pan.prior_variance[i]
         covariance[i, i] = max(covariance[i, i], min(grown, pan.prior_variance[i]))
@@ -44,8 +45,8 @@ def estimate(pan: Pan, day: int, row: Struct, note: Struct) -> None:
     """Estimate the day of `pan.terms`, as the value to use until the pan is read."""
     state, x, design = pan.state[0], pan.filter.mean, pan.designs[day % LEARNED_DAYS]
     place_premise(pan.terms, pan.premise)
-    deviation_mm = rules.predict(pan.rules, pan.premise, pan.terms)
-    sound_mm = clip(dot(x[FIRST_TERM:], pan.terms) + deviation_mm, 0.0, p.MOST_MM)
+    note.rules_mm = rules.predict(pan.rules, pan.premise, pan.terms)
+    sound_mm = clip(dot(x[FIRST_TERM:], pan.terms) + note.rules_mm, 0.0, p.MOST_MM)
     size_mm = sound_mm + p.FLOOR_MM
 
     design[:N_LEVELS] = x[SHIFT] * size_mm
@@ -53,11 +54,11 @@ def estimate(pan: Pan, day: int, row: Struct, note: Struct) -> None:
     design[YESTERDAY], state.error_mm = state.error_mm, 0.0
     for i in range(len(pan.terms)):
         design[FIRST_TERM + i] = x[SHIFT] * pan.terms[i]
-    note.level_mm = max(x[SHIFT] * design[SHIFT], 0.0)
-    value_mm = clip(note.level_mm + x[YESTERDAY] * design[YESTERDAY], 0.0, p.MOST_MM)
+    value_mm = clip(x[SHIFT] * design[SHIFT] + x[YESTERDAY] * design[YESTERDAY], 0.0, p.MOST_MM)
 
     spread = state.spread
-    note.noise_mm2 = spread.noise_mm2 * terms.noise_shape(value_mm)
+    note.noise_mm2 = spread.noise_mm2 * terms.noise_shape(value_mm) * note.rain_noise
+    note.noise_mm2 *= 1 + p.UNREST_SHARE * spread.unrest
     guessed_mm2 = note.imputation * (value_mm + 1) ** 2
     guessed_mm2 += p.EXTRAS_WORTH * note.noise_mm2 * note.extras_unknown
     note.guessed_mm2 = spread.imputation * guessed_mm2

@@ -69,7 +69,7 @@ class Model:
             weather.prior(site, len(extras)),
             pan.prior(settings, len(extras)),
         )
-        self._held, self._next_day = _table(0), NEVER
+        self._held, self.next_day = _table(0), NEVER
 
     def run(self, days: Days) -> Output:
         """Estimate and learn days that come after all those so far.
@@ -79,21 +79,21 @@ class Model:
         """
         n_days, n_extras = len(days.facts), len(self.extras)
         # Compiled code checks no bounds, and would be compiled again for another kind of array.
-        if days.weather.shape != (n_days, N_FIELDS + n_extras) or days.first_day < self._next_day:
+        if days.weather.shape != (n_days, N_FIELDS + n_extras) or days.first_day < self.next_day:
             raise ValueError("the days are out of order, or do not have this station's fields")
         facts, received = np.ascontiguousarray(days.facts).view(_FACTS), days.weather
         if not (facts.flags.writeable and received.flags.carray and received.dtype == np.float64):
             facts, received = facts.copy(), np.array(received, np.float64, order="C")
 
-        held = self._held if days.first_day == self._next_day else _table(0)
+        held = self._held if days.first_day == self.next_day else _table(0)
         table = _table(len(held.rows) + n_days)
         measured = np.empty((n_days, N_CHANNELS + n_extras))
         faults = np.zeros((n_days, N_FIELDS), np.uint8)
-        changed, revisable = quickest(_run, n_days * _UNCOMPILED_DAY_S)(
-            self._weather, self._pan, int(days.first_day), facts, received, held, table, measured, faults
-        )  # fmt: skip
+        run = quickest(_run, n_days * _UNCOMPILED_DAY_S)
+        inputs = self._weather, self._pan, int(days.first_day), facts, received
+        changed, revisable = run(*inputs, held, table, measured, faults)
         if n_days:
-            self._next_day = days.first_day + n_days
+            self.next_day = days.first_day + n_days
             self._held = Table(*(_copied(part[revisable:]) for part in table))
         rows, used, notes = (part[changed:] for part in table)
         return Output(rows.view(ESTIMATE), used.view(WEATHER_USED), notes, measured, faults)

@@ -43,7 +43,9 @@ def learn(
     error_mm, state_mm2 = total_mm - estimate_mm, kalman.project(pan.filter, design)
     variance = state_mm2 + noise_mm2 + guessed_mm2
     surprise = error_mm / math.sqrt(variance)
-    robust = (variance + distrust_mm2) * max(abs(surprise) / p.HUBER_SD, 1.0)
+    # A filter that trusted each reading more than this would follow a fault before it could be seen.
+    cautious = max(variance, (p.LEAST_SD[0] * estimate_mm) ** 2 / n_days, p.LEAST_SD[1] ** 2)
+    robust = (cautious + distrust_mm2) * max(abs(error_mm) / math.sqrt(cautious) / p.HUBER_SD, 1.0)
     shift = pan.filter.mean[SHIFT]
     kalman.update(pan.filter, error_mm, robust)
 
@@ -57,7 +59,7 @@ def learn(
     if n_days == 1:
         state.error_mm = clip(surprise, -p.HUBER_SD, p.HUBER_SD) * math.sqrt(variance)
     if has_air:  # without it, a dry year could not be told from a leak
-        drift.watch(pan, day, n_days, estimate_mm, error_mm, variance, robust, vouched)
+        drift.watch(pan, day, n_days, estimate_mm, error_mm, cautious, robust, vouched)
 
 
 @kernel
@@ -66,6 +68,8 @@ def _learn_spread(state: Struct, surprise: float, noise_share: float, guessed_sh
     spread = state.spread
     step = max(2 / (state.lessons + 11), p.NOISE_RATE) * (min(surprise**2, 9.0) - 1)
     spread.noise_mm2 = max(spread.noise_mm2 * (1 + step * noise_share), p.LEAST_NOISE_MM2)
+    square = min(surprise**2, 9.0) * (1 + p.UNREST_SHARE * spread.unrest)
+    spread.unrest += (square - 1) * -math.expm1(-1 / p.UNREST_DAYS)
     spread.imputation = clip(spread.imputation * (1 + step * guessed_share), 0.2, 5.0)
     below, above = surprise < -spread.lower_sd, surprise > spread.upper_sd
     spread.lower_sd = clip(spread.lower_sd + p.REACH_RATE * (below - _TAIL), 1.0, 3.0)

@@ -30,12 +30,13 @@ _Z_90 = 1.645
 
 NOTE = struct(
     penpan_mm="f8",
+    rain_noise="f8",  # the factor by which rain raises the pan's variance
     imputation="f8",  # the relative variance due to guessed weather
     extras_unknown="f8",  # from 0, every `x_` channel measured, to 1
     noise_mm2="f8",  # the pan's own
     guessed_mm2="f8",  # what guessed weather adds
     state_mm2="f8",  # what the coefficients and levels add
-    level_mm="f8",  # the estimate without yesterday's error
+    rules_mm="f8",  # the rules' deviation from the shared coefficients
     reading_mm="f8",  # after edits; NaN if there is none, or it is rejected or a day off's zero
     total_odds="f8",  # of a total against one day, before the reading was seen
     learned="?",  # whether the reading taught the model
@@ -50,6 +51,7 @@ NOTE = struct(
 _SPREAD = struct(
     noise_mm2="f8",  # the variance of a reading of 5 mm
     imputation="f8",  # a factor on the variance due to guessed weather
+    unrest="f8",  # the recent errors' variance over their usual one, less 1
     levels=("f8", N_LEVELS),  # their variances
     recent_errors=("f8", N_LEVELS),  # standardised means, over about each level's time
     lower_sd="f8",  # the interval's reach
@@ -64,7 +66,7 @@ _QUALITY = struct(
     whole_readings="i8",  # in a row without a fraction of a millimetre
     zeros=("f8", 7),  # fading counts of unlikely zeros, by weekday
 )
-_CUSUM = struct(start_day="i8", clipped="f8", score="f8", information="f8")
+_ONSET = struct(start_day="i8", open="?", clipped="f8", score="f8", information="f8")
 _DRIFT = struct(
     accepted="f8",  # the shift at which the pan is taken to be right
     accepted_day="i8",  # since when it has been
@@ -77,8 +79,6 @@ _DRIFT = struct(
     ramp_read_mm="f8",  # running means of readings, and of the reference's estimates
     ramp_due_mm="f8",
     ramp_day="i8",  # when they last agreed
-    up=_CUSUM,
-    down=_CUSUM,
 )
 _STATE = struct(
     first_day="i8",  # since the last break
@@ -108,7 +108,8 @@ class Pan(NamedTuple):
     prior_variance: Floats  # of each element of the filter's state
     rules: RuleBase
     designs: Floats  # [day % LEARNED_DAYS]: how that day's estimate depends on the state
-    absorbed: Floats  # [up, down]: how a unit step since the CUSUM began would have moved the state
+    onsets: Structs  # the tests for a step on each of some recent days
+    absorbed: Floats  # [onset]: how a unit step there would have moved the state
     reference: Floats  # the coefficients that slow ramps are measured against
     # Working space.
     design: Floats
@@ -127,8 +128,8 @@ class Table(NamedTuple):
 def prior(settings: Settings, n_extras: int) -> Pan:
     state = np.zeros(1, _STATE)
     state[["last_day", "last_visit_day", "last_reading_day", "last_weather_day"]] = NEVER
-    state["spread"] = (p.NOISE_MM2, 1.0, np.square(p.LEVEL_SD), 0.0, _Z_90, _Z_90)
-    state["quality"]["repeated_mm"] = math.nan
+    state["spread"] = (p.NOISE_MM2, 1.0, 0.0, np.square(p.LEVEL_SD), 0.0, _Z_90, _Z_90)
+    state["quality"][["repeated_mm", "whole_readings"]] = math.nan, p.WHOLE_MM_READINGS
     state["drift"][["accepted", "alarm_day"]] = 1.0, NEVER
 
     sd = np.array([*p.LEVEL_SD, 0.0, 0.0, *terms.PRIOR_SD, *[p.EXTRA_SD] * n_extras])
@@ -148,7 +149,8 @@ def prior(settings: Settings, n_extras: int) -> Pan:
             forgetting=p.RULE_FORGETTING,
         ),
         designs=np.zeros((LEARNED_DAYS, len(sd))),
-        absorbed=np.zeros((2, len(sd))),
+        onsets=np.zeros(p.ONSETS, _ONSET),
+        absorbed=np.zeros((p.ONSETS, len(sd))),
         reference=mean[FIRST_TERM:].copy(),
         design=np.zeros(len(sd)),
         terms=np.zeros(len(sd) - FIRST_TERM),

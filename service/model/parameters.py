@@ -30,6 +30,7 @@ REPEAT_RATE = 0.02  # judged: how quickly that chance is learned
 ODD_SD = 3.5  # judged: a value further than this from what other channels imply counts as odd
 WILD_SD = 10.0  # judged: one as far as this, or as much in a run of odd ones, is left out
 SENSOR_WARM_UP_DAYS = 30.0  # judged: a sensor's days before it can be found at odds
+NEW_SENSOR_DAYS = 365.0  # judged: the days over which a new sensor's own mean is phased in
 WIND_LOG_SD = 0.45  # judged: the spread of the logarithm of daily wind, for telling a wind run
 WIND_RUN_MEMORY_DAYS = 30.0  # judged: the days that the usual wind is taken over
 
@@ -37,24 +38,28 @@ WIND_RUN_MEMORY_DAYS = 30.0  # judged: the days that the usual wind is taken ove
 PAN_COEFFICIENT = 0.8  # physics: where learning starts, as PenPan runs high for screened pans
 HEAVY_RAIN_MM = 50.0  # judged: more rain than this adds splash and overflow, but no more signal
 MOST_MM = 40.0  # physics: no estimate is higher, as no weather evaporates more in a day
-FLOOR_MM = 0.5  # judged: added to evaporation before a level is taken relative to it
-LEVEL_DAYS = (5.0, 45.0, 600.0)  # fitted: how long the fast, middle and slow levels last
-LEVEL_SD = (0.04, 0.04, 0.04)  # fitted: their sizes, until the station shows otherwise
-LEVEL_RATE = 0.01  # fitted: how quickly those sizes are learned
+FLOOR_MM = 1.0  # fitted: added to evaporation before a level is taken relative to it
+LEVEL_DAYS = (5.0, 45.0, 300.0)  # fitted: how long the fast, middle and slow levels last
+LEVEL_SD = (0.05, 0.02, 0.035)  # fitted: their sizes, until the station shows otherwise
+LEVEL_RATE = 0.004  # fitted: how quickly those sizes are learned
 LEVEL_RANGE = 30.0  # judged: how many times larger or smaller their variances may become
-COEFFICIENT_DRIFT = 1e-4  # fitted: the share of its prior variance that a coefficient gains daily
+COEFFICIENT_DRIFT = 5e-5  # fitted: the share of its prior variance that a coefficient gains daily
 YESTERDAY_SD = 0.1  # judged: prior of the share of yesterday's error that comes again
 EXTRA_SD = 0.3  # judged: prior of the coefficient of an `x_` channel, in mm
-RULE_VARIANCE_SHARE = 0.05  # fitted: a rule's prior variance, over that of the shared coefficient
+RULE_VARIANCE_SHARE = 0.2  # fitted: a rule's prior variance, over that of the shared coefficient
 RULE_FORGETTING = 0.9988  # fitted: what a rule keeps of its past each time it learns
 HUBER_SD = 2.5  # fitted: an error beyond this teaches as if it were this large
+LEAST_SD = (0.1, 0.3)  # judged: the least error that learning assumes, as a share and in mm
 CALIBRATED_READINGS = 30  # judged: readings of known length before a station is calibrated
 RETIRED_DAYS = 365  # judged: days unread before estimates are `extrapolated`
 
 # The interval
-NOISE_MM2 = 1.2  # fitted: the variance of a reading of 5 mm, until the station shows otherwise
+NOISE_MM2 = 1.0  # fitted: the variance of a reading of 5 mm, until the station shows otherwise
 LEAST_NOISE_MM2 = 0.01  # physics: pans are read to 0.1 mm
 NOISE_RATE = 0.005  # fitted: how quickly the noise is learned, once the station is mature
+RAIN_NOISE = (0.5, 0.2)  # fitted: the noise added by log(1 + rain), today's and yesterday's
+UNREST_DAYS = 15.0  # fitted: how long a run of large or small errors is remembered
+UNREST_SHARE = 0.3  # fitted: how much of it is expected to go on
 EXTRAS_WORTH = 0.15  # fitted: how much the noise grows when every `x_` channel is missing
 REACH_RATE = 0.015  # fitted: how quickly the interval's ends follow the errors' quantiles
 
@@ -80,17 +85,19 @@ UNUSUAL_SD = (3.8, 5.0)  # fitted: a reading this far below or above its estimat
 STUCK_REPEATS = 14  # judged: equal readings in a row before a pan is stuck
 DOUBTFUL_REPEATS = 4  # judged: equal readings in a row before it stops teaching
 STUCK_CHANGE_MM = 3.0  # judged: how much the weather must have changed meanwhile
+WHOLE_MM_READINGS = 30  # judged: changes without a fraction that show a pan read to whole mm
 DAY_OFF_WEEKS = 2.5  # judged: unlikely zeros on one weekday that show it to be a day off
 
 # Drift
-STEP = 0.2  # judged: the change in the pan's level that the CUSUM looks for
+STEP = 0.2  # judged: the change in the pan's level that is tested for
 ALARM_EVIDENCE = 4.5  # fitted: the log-likelihood ratio that raises an alarm
+ONSETS = 16  # judged: the recent days on which a step is tested for
+ONSET_READINGS = 6  # judged: the readings between them
 DRIFT_CLIP_SD = 2.0  # fitted: errors are clipped here, so that one bad day raises nothing
-DRIFT_LEAST_SD = 0.1  # judged: the least noise that the CUSUM assumes, as a share of the estimate
 WARM_UP_READINGS = 180  # judged: readings before the first alarm
 ALARM_DAYS = 30  # judged: how long an alarm stands
 SHIFT_SD = 0.3  # judged: prior of the size of a step, and of the change at a service
-SHIFT_DRIFT_SD = 0.01  # judged: how far a shifted or serviced pan's level may move in a day
+SHIFT_DRIFT_SD = 0.007  # fitted: how far a shifted or serviced pan's level may move in a day
 SAME_LEVEL = 0.06  # judged: a shifted pan has recovered once it is this near its old level
 FAULT_DAYS = 180.0  # judged: the longest that an unread pan's fault is expected to go on
 SETTLING_READINGS = 45  # judged: readings after a service that show the new level

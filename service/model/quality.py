@@ -12,7 +12,6 @@ from service.model.pan import use_estimate
 from service.record.estimate import Flag, Source
 
 _STUCK = int(Flag.STUCK | Flag.SUSPECT)
-_WHOLE_MM_READINGS = 30  # in a row, to show that a pan is read to whole millimetres
 _HIDDEN_MM, _HIDDEN_BY_ROUNDING_MM = 0.2, 0.7  # changes that a reading need not show
 
 
@@ -71,7 +70,7 @@ def count_repeats(quality: Struct, rows: Structs, used: Struct, note: Struct) ->
     if frozen or not note.has_weather or len(rows) < 2:
         return
     change_mm = abs(row.expected_mm - rows[-2].expected_mm) - _HIDDEN_MM
-    if quality.whole_readings >= _WHOLE_MM_READINGS:
+    if quality.whole_readings >= p.WHOLE_MM_READINGS:
         change_mm = abs(row.expected_mm - reading_mm) - _HIDDEN_BY_ROUNDING_MM
     quality.change_mm += max(change_mm, 0.0)
 

@@ -27,6 +27,7 @@ class Terms(NamedTuple):
     log_rain: Quantity
     rained: Quantity
     log_rain_yesterday: Quantity
+    rain_penpan_mm: Quantity  # log_rain times PenPan
     still_air_mm: Quantity
     top_solar_mj_m2: Quantity
     tmax_z: Quantity
@@ -34,6 +35,7 @@ class Terms(NamedTuple):
     rh_z: Quantity
     wind_z: Quantity
     clearness_z: Quantity
+    range_squared_z: Quantity  # of the day's temperature: cloud and humidity level off with it
     # The pan's water stores heat, and it is read some hours after the day has ended.
     tmax_rise_c: Quantity
     tmin_rise_c: Quantity
@@ -59,6 +61,7 @@ PRIOR_SD = Terms(
     log_rain=0.2,
     rained=0.12,
     log_rain_yesterday=0.06,
+    rain_penpan_mm=0.02,
     still_air_mm=0.8,
     top_solar_mj_m2=0.02,
     tmax_z=0.3,
@@ -66,6 +69,7 @@ PRIOR_SD = Terms(
     rh_z=0.3,
     wind_z=0.2,
     clearness_z=0.2,
+    range_squared_z=0.1,
     tmax_rise_c=0.08,
     tmin_rise_c=0.05,
     wind_rise_ms=0.1,
@@ -77,6 +81,7 @@ PRIOR_SD = Terms(
     sun_unknown_mm=0.01,
 )
 N_TERMS = len(PRIOR_SD)
+_RANGE_SPREAD_C, _MOST_SQUARE = 5.0, 9.0
 _TRACE_LOG_RAIN = 0.2  # about 0.2 mm, the least that a gauge shows
 
 
@@ -92,9 +97,8 @@ class PenPan(NamedTuple):
 def penpan(day: Channels, top_mj_m2: Quantity, latitude: Quantity, elevation_m: float) -> PenPan:
     vapour_kpa = air.vapour_kpa(day.tmax_c, day.tmin_c, day.rh_pct, day.rh_pct)
     solar_mj_m2 = day.clearness * top_mj_m2
-    radiative_mm, aerodynamic_mm = penpan_terms_mm(
-        day.tmax_c, day.tmin_c, vapour_kpa, day.wind_ms, solar_mj_m2, top_mj_m2, latitude, elevation_m
-    )  # fmt: skip
+    weather = day.tmax_c, day.tmin_c, vapour_kpa, day.wind_ms, solar_mj_m2
+    radiative_mm, aerodynamic_mm = penpan_terms_mm(*weather, top_mj_m2, latitude, elevation_m)
     aerodynamic_mm = np.minimum(aerodynamic_mm, p.MOST_MM)
     return PenPan(radiative_mm, aerodynamic_mm, np.maximum(radiative_mm + aerodynamic_mm, 0.0))
 
@@ -109,6 +113,12 @@ def effect_size(penpan_mm: Quantity) -> Quantity:
 def noise_shape(level_mm: Quantity) -> Quantity:
     """How the variance of a reading grows with evaporation; 1 at 5 mm."""
     return (2 + level_mm) / 7
+
+
+@formula
+def rain_noise(log_rain: Quantity, log_rain_yesterday: Quantity) -> Quantity:
+    """How much rain multiplies that variance, since a pan and a gauge never catch the same."""
+    return 1 + p.RAIN_NOISE[0] * log_rain + p.RAIN_NOISE[1] * log_rain_yesterday
 
 
 @formula
@@ -133,6 +143,7 @@ def terms(
     """The terms of complete channels. `usual` holds the station's means."""
     penpan_mm, size = physics.total_mm, effect_size(physics.total_mm)
     sine, cosine, half_year_sine, half_year_cosine = harmonics(day)
+    range_c = today.tmax_c - today.tmin_c - (usual.tmax_c - usual.tmin_c)
     return Terms(
         constant=1.0 + 0.0 * penpan_mm,
         radiative_mm=physics.radiative_mm,
@@ -141,6 +152,7 @@ def terms(
         log_rain=today.log_rain,
         rained=np.minimum(today.log_rain / _TRACE_LOG_RAIN, 1.0),
         log_rain_yesterday=yesterday.log_rain,
+        rain_penpan_mm=today.log_rain * penpan_mm,
         still_air_mm=physics.aerodynamic_mm / wind_function(today.wind_ms),
         top_solar_mj_m2=top_mj_m2 * size,
         tmax_z=(today.tmax_c - usual.tmax_c) / SPREAD.tmax_c * size,
@@ -148,6 +160,7 @@ def terms(
         rh_z=(today.rh_pct - usual.rh_pct) / SPREAD.rh_pct * size,
         wind_z=(today.wind_ms - usual.wind_ms) / SPREAD.wind_ms * size,
         clearness_z=(today.clearness - usual.clearness) / SPREAD.clearness * size,
+        range_squared_z=np.minimum((range_c / _RANGE_SPREAD_C) ** 2, _MOST_SQUARE) * size,
         tmax_rise_c=today.tmax_c - yesterday.tmax_c,
         tmin_rise_c=today.tmin_c - yesterday.tmin_c,
         wind_rise_ms=today.wind_ms - yesterday.wind_ms,

@@ -43,8 +43,10 @@ class Weather(NamedTuple):
     wind: Structs  # one element
     sensors: Structs  # one for each channel
     extras: Structs  # one for each `x_` channel
-    fields: Floats  # today's, less the impossible
     gaussian: Gaussian
+    # Working space.
+    fields: Floats  # today's, less the impossible
+    variables: Floats
 
 
 def prior(site: Site, n_extras: int) -> Weather:
@@ -54,7 +56,8 @@ def prior(site: Site, n_extras: int) -> Weather:
     instruments["last"] = instruments["history"] = math.nan
     instruments["repeat_chance"] = instruments["match_chance"] = p.REPEAT_CHANCE
     wind, extras = np.zeros(1, wind_run.STATE), np.zeros(n_extras, _EXTRA)
-    return Weather(state, wind, instruments, extras, np.zeros(N_FIELDS), imputation.prior(n_extras))
+    space = np.zeros(N_FIELDS), np.zeros(FIRST_EXTRA)
+    return Weather(state, wind, instruments, extras, imputation.prior(n_extras), *space)
 
 
 @kernel
@@ -128,10 +131,13 @@ def _screen_channel(
             ):
                 if faults[row, sensor.column] == reason:
                     break
-                if not math.isnan(measured[row, channel]):
+                odd = faults[row, sensor.column] == sensors.Reason.AT_ODDS.value
+                if odd or not math.isnan(measured[row, channel]):
                     measured[row, channel], faults[row, sensor.column] = math.nan, reason
         if reason or sensors.is_doubted(sensor):
             return
+    sensor.used_days += 1
+    sensor.offset += (value - gaussian.today[variable] - sensor.offset) / sensor.used_days
     imputation.observe(gaussian, variable, value)
 
 
@@ -139,9 +145,10 @@ def _screen_channel(
 def describe(
     weather: Weather, day: int, measured: Floats, used: Struct, note: Struct, out: Floats
 ) -> None:
-    """Write the screened day's terms to `out`, and what else is known of it to `used` and `note`."""
+    """Write the screened day's terms to `out`, and the rest of it to `used` and `note`."""
     state, gaussian = weather.state[0], weather.gaussian
-    today = _channels(gaussian.today)
+    _note_weather(used, _channels(gaussian.today), state.elevation_m)
+    today = _phased_in(weather)
     physics = terms.penpan(today, used.top_solar_mj_m2, used.latitude, state.elevation_m)
     if state.last_day != day - 1:
         assign(state.yesterday, today)
@@ -158,19 +165,41 @@ def describe(
             unknown, in_use = unknown + imputation.uncertainty(gaussian, variable), in_use + 1
 
     note.penpan_mm, note.extras_unknown = physics.total_mm, unknown / max(in_use, 1.0)
+    note.rain_noise = terms.rain_noise(today.log_rain, yesterday.log_rain)
     note.imputation = terms.imputation_variance(today, physics, _uncertainties(gaussian))
     note.has_weather, note.has_wind = seen.any(), seen[ch.WIND]
     note.has_air = seen[ch.TMAX] or seen[ch.TMIN] or seen[ch.RH]
-    used.tmax_c, used.tmin_c, used.rh_pct = today.tmax_c, today.tmin_c, today.rh_pct
-    used.vapour_kpa = air.vapour_kpa(today.tmax_c, today.tmin_c, today.rh_pct, today.rh_pct)
-    used.wind_ms, used.rain_mm = today.wind_ms, math.expm1(today.log_rain)
-    used.solar_mj_m2, used.elevation_m = today.clearness * used.top_solar_mj_m2, state.elevation_m
 
     state.last_day, state.penpan_yesterday_mm = day, physics.total_mm
     assign(state.yesterday, today)
     for channel in range(N_CHANNELS):
         known = not math.isnan(measured[channel])
         state.yesterday_measured[channel] = measured[channel] if known else today[channel]
+
+
+@kernel
+def _note_weather(used: Struct, day: Channels, elevation_m: float) -> None:
+    used.tmax_c, used.tmin_c, used.rh_pct = day.tmax_c, day.tmin_c, day.rh_pct
+    used.vapour_kpa = air.vapour_kpa(day.tmax_c, day.tmin_c, day.rh_pct, day.rh_pct)
+    used.wind_ms, used.rain_mm = day.wind_ms, math.expm1(day.log_rain)
+    used.solar_mj_m2, used.elevation_m = day.clearness * used.top_solar_mj_m2, elevation_m
+
+
+@kernel
+def _phased_in(weather: Weather) -> Channels:
+    """Today's channels, with a new sensor moved towards what had been guessed in its place.
+
+    The coefficients have made up for the guess's error, and would now count it twice.
+    """
+    gaussian, variables = weather.gaussian, weather.variables
+    assign(variables, gaussian.today[:FIRST_EXTRA])
+    for channel in range(N_CHANNELS):
+        sensor = weather.sensors[channel]
+        guessed = max(1 - 2 * sensor.used_days / (weather.state[0].days + 1), 0.0)
+        new = max(1 - sensor.used_days / p.NEW_SENSOR_DAYS, 0.0)
+        if gaussian.observed[FIRST_CHANNEL + channel]:
+            variables[FIRST_CHANNEL + channel] -= guessed * new * sensor.offset
+    return _channels(variables)
 
 
 @kernel

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import copy
 import datetime as dt
 import hashlib
 import math
@@ -128,6 +129,12 @@ class Record:
         return tuple(sorted(self.outline.channels))
 
     @property
+    def basis(self) -> tuple[object, ...]:
+        """What holds for every day, so that a model must start again if it changes."""
+        outline, first_days = self.outline, [first for first, _ in self.stretches[:1]]
+        return self.site, self.extras, outline.first_wind_height_m, outline.unconfirmed, first_days
+
+    @property
     def donors(self) -> tuple[str, ...]:
         """The stations that this one was told to borrow from."""
         return tuple(filter(None, map(str.strip, self.outline.donors.split(";"))))
@@ -199,6 +206,12 @@ class Record:
         for name, piece in pieces.items():
             record.load(name, piece)
         return record
+
+    def copy(self) -> Self:
+        """A record that changes apart from this one. Their unchanged years are shared."""
+        twin = copy.copy(self)
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
+        return twin
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Record):

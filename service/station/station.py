@@ -40,7 +40,7 @@ class Station:
         It uses up `record.revised_from`, so a record can have only one follower.
         """
         outline, changed_day = record.outline, record.revised_from()
-        basis = record.site, record.extras, outline.first_wind_height_m, outline.unconfirmed
+        basis = record.basis
         model, start_day = self._model, BEGINNING
         if model and record is self._record and basis == self._basis:
             if changed_day is None and through == self._through:

@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.engine.station import Station
-from service.model.settings import Settings
-from tests.support.engine import changed, flagged, readings, record, run
+from tests.support.pans import changed, flagged, modelled, record, run
 
 ISSUED = ["estimate_mm", "lower_mm", "upper_mm"]
 WEATHER = ["tmax_c", "tmin_c", "rh_pct", "wind_ms", "sunshine_h", "rain_mm"]
@@ -48,14 +46,14 @@ def test_an_estimate_owes_nothing_to_its_own_or_later_readings(table, clean):
 
 
 def test_fills_teach_nothing(table):
-    station = Station()
-    run(table[:400], station=station)
-    learned = station.rules()
-    run(table[400:401].drop(columns="pan_mm"), station=station)
-    assert station.rules() != learned  # the reading of the day that this one closed
-    learned = station.rules()
-    run(table[401:].drop(columns="pan_mm"), station=station)
-    assert station.rules() == learned
+    unread = changed(table, slice(400, None), pan_mm=np.nan)
+    assert modelled(unread)[0].rules() == modelled(table[:400])[0].rules()
+    assert modelled(unread)[0].rules() != modelled(table[:401])[0].rules()
+
+
+def test_the_rules_learn_what_one_linear_rule_cannot():
+    table = record(years=6, climate="arid", noise=0.05)
+    assert rmse(run(table), table) < 0.96 * rmse(run(table, max_rules=1), table)
 
 
 def test_intervals_widen_as_inputs_are_lost(table):
@@ -147,38 +145,16 @@ def test_a_wild_extra_value_does_not_move_the_estimate(table):
     assert (wild.estimate_mm - usual.estimate_mm).abs().max() < 0.3
 
 
-def test_status_agrees_with_the_output(table):
-    station = Station()
-    out = run(changed(table, slice(100, 109), pan_mm=np.nan), station=station)
-    status = station.status()
-    for errors, days in [(status.overall, out), (status.recent, out[-64:])]:
-        days = days[days.source == "observed"]
-        error, pan = days.estimate_mm - days.pan_mm, days.pan_mm
-        assert errors == pytest.approx(
-            (
-                len(days),
-                np.sqrt((error**2).mean()),
-                error.abs().mean(),
-                error.mean(),
-                (error.abs() / pan)[pan > 0].mean(),
-                1 - (error**2).mean() / pan.var(ddof=0),
-                pan.between(days.lower_mm, days.upper_mm).mean(),
-            )
-        )
-    assert status.days_by_source == (len(table) - 10, 0, 10, 0, 0)
-
-
 def test_rules_are_listed_and_capped(table):
-    station = Station(Settings(max_rules=3))
-    station.process(readings(table))
-    *rules, common = station.rules()
-    assert len(rules) == station.status().rules == 3
+    model, output = modelled(table, max_rules=3)
+    *rules, common = model.rules()
+    assert len(rules) == output.rows["rules"][-1] == 3
     assert all(rule.startswith("IF radiative_mm is about ") for rule in rules)
     assert common.startswith("WHERE common_mm = ")
 
 
 def test_the_weather_used_is_as_measured_or_else_imputed(table):
-    _, used = Station().process_with_weather(readings(changed(table, 700, rh_pct=250)))
+    used = modelled(changed(table, 700, rh_pct=250))[1].weather
     assert used["tmax_c"] == pytest.approx(table.tmax_c, abs=1e-4)
     assert used["rh_pct"][700] == pytest.approx(table.rh_pct[700], abs=20)
 
@@ -186,7 +162,7 @@ def test_the_weather_used_is_as_measured_or_else_imputed(table):
 @pytest.mark.parametrize("climate", ["arid", "continental", "maritime", "mediterranean"])
 def test_a_missing_latitude_is_guessed_from_the_temperatures(climate):
     table = record(years=2, climate=climate)
-    _, used = Station().process_with_weather(readings(table.drop(columns="latitude")))
+    used = modelled(table.drop(columns="latitude"))[1].weather
     assert used["latitude"][365:] == pytest.approx(table.latitude[0], abs=12)
 
 
@@ -205,3 +181,15 @@ def test_years_without_weather_undo_nothing():
 def test_a_dry_year_is_no_drift_where_no_weather_is_measured(table):
     dry = changed(table, slice(900, None), pan_mm=1.25 * table.pan_mm)
     assert not flagged(run(dry[["date", "pan_mm", "rain_mm"]]), "shifted").any()
+
+
+def test_humidity_from_its_extremes_gives_fao_56s_example_18():
+    day = {"date": "2001-07-06", "tmax_c": 21.5, "tmin_c": 12.3, "rh_max_pct": 84, "rh_min_pct": 63}
+    assert modelled([day])[1].weather["vapour_kpa"][0] == pytest.approx(1.409, abs=0.001)
+
+
+def test_no_accepted_weather_gives_an_impossible_fill():
+    storm = {"tmax_c": 59, "tmin_c": 50, "rh_pct": 1, "wind_ms": 49, "wind_height_m": 0.2}
+    out = run([{"date": f"2020-01-{day:02}", **storm} for day in range(1, 20)])
+    assert 30 < out.pan_mm.max() <= 40
+    assert out.pan_upper_mm.max() <= 50

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.engine.station import Station
-from tests.support.engine import changed, flagged, record, run
+from tests.support.pans import changed, edit, flagged, record, run
 
 START = 900
 
@@ -21,17 +20,16 @@ def test_seasons_raise_nothing(climate):
 
 
 def test_noise_alone_seldom_raises_an_alarm():
-    station = Station()
-    run(record(years=60, noise=0.4), station=station)
-    assert station.status().alarms < 0.3 * 60
+    out = run(record(years=60, noise=0.4))
+    assert (flagged(out, "drift_up") | flagged(out, "drift_down")).sum() < 0.2 * 60 * 30
 
 
 @pytest.mark.parametrize(
     ("factor", "flag"), [(1.2, "drift_up"), (0.8, "drift_down"), (1.8, "drift_up")]
 )
 def test_a_step_is_caught_sized_dated_and_followed(table, factor, flag):
-    station, faulty = Station(), scaled(table, factor)
-    out = run(faulty, station=station)
+    faulty = scaled(table, factor)
+    out = run(faulty)
     raised = np.flatnonzero(flagged(out, flag))
     assert START < raised[0] < START + 20
     assert 30 <= len(raised) <= 90
@@ -40,15 +38,12 @@ def test_a_step_is_caught_sized_dated_and_followed(table, factor, flag):
     assert abs(out.shift_start.iloc[-1] - table.date[START]) <= pd.Timedelta(days=10)
     assert out.estimate_mm[-365:].sum() == pytest.approx(faulty.pan_mm[-365:].sum(), rel=0.02)
     assert out.expected_mm[-365:].sum() == pytest.approx(table.pan_mm[-365:].sum(), rel=0.06)
-    assert station.status().shift_pct == out.shift_pct.iloc[-1]
 
 
 def test_an_alarm_is_there_on_its_day_and_not_backdated(table):
     faulty = scaled(table, 1.2)
     first = flagged(run(faulty), "drift_up").argmax()
-    station = Station()
-    assert np.flatnonzero(flagged(run(faulty[: first + 1], station=station), "drift_up")) == [first]
-    assert (station.status().drift, station.status().alarms) == (1, 1)
+    assert np.flatnonzero(flagged(run(faulty[: first + 1]), "drift_up")) == [first]
 
 
 def test_a_leak_stays_shifted_through_the_seasons_and_in_fills(table):
@@ -62,23 +57,31 @@ def test_a_slow_ramp_is_caught_and_measured(pct_a_year):
     table = record(years=14)
     ramp_pct = pct_a_year * np.maximum(table.index - START, 0) / 365
     out = run(table.assign(pan_mm=table.pan_mm * (1 + ramp_pct / 100)))
-    assert flagged(out, "shifted")[abs(ramp_pct) > 28].all()
-    assert not flagged(out, "shifted")[:START].any()
-    assert out.shift_pct.iloc[-1] == pytest.approx(ramp_pct[-1], rel=0.3)
+    first = flagged(out, "shifted").argmax()
+    assert first > START
+    assert abs(ramp_pct[first]) < 30
+    assert out.shift_pct.iloc[first] == pytest.approx(ramp_pct[first], rel=0.3)
 
 
-def test_a_shift_keeps_its_size_for_decades():
-    out = run(scaled(record(years=40, noise=0.3), 1.25))
-    assert out.shift_pct[-3650:].mean(skipna=False) == pytest.approx(25, abs=5)
+def test_a_shift_lapses_after_two_years():
+    table = scaled(record(years=8), 1.25)
+    out = run(table)
+    assert flagged(out, "shifted").sum() == 730
+    assert out.expected_mm[-365:].sum() == pytest.approx(table.pan_mm[-365:].sum(), rel=0.03)
 
 
-def test_servicing_that_is_reported_months_later_ends_the_shift(table):
-    faulty, note = scaled(table, 1.25), [{"date": table.date[1100], "pan_serviced": 1}]
-    whole, station = run(faulty[:1300], note, faulty[1300:]), Station()
-    assert not flagged(whole, "shifted")[1299:].any()
-    run(faulty[:1300], station=station)
-    assert run(note, station=station)["flags"].tolist() == [[]]
-    assert run(faulty[1300:], station=station).estimate_mm.equals(whole.estimate_mm[1299:])
+def test_a_pan_repaired_early_is_shifted_no_longer_than_it_leaked(table):
+    assert flagged(run(scaled(table, 1.35, start=0, stop=199)), "shifted").sum() <= 210
+
+
+def test_an_accepted_spell_raises_no_alarm_at_either_end(table):
+    out = run(scaled(table, 1.25, stop=1100), edit(table, START, 1100, "accept"))
+    assert set(out["flags"][180:].sum()) <= {"edited", "unusual"}
+
+
+def test_rejected_days_of_a_shifted_pan_are_filled_at_the_sound_level(table):
+    out = run(scaled(table, 1.3), edit(table, 1000, 1030, "reject"))
+    assert out.pan_mm[1000:1031].sum() == pytest.approx(table.pan_mm[1000:1031].sum(), rel=0.07)
 
 
 def test_a_pan_that_returns_is_no_longer_shifted(table):

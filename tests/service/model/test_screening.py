@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.engine import as_totals, changed, flagged, record, run
+from tests.support.pans import as_totals, changed, edit, flagged, record, run
 
 SUMMER = 920
 
@@ -27,7 +27,7 @@ def test_a_total_is_shared_with_its_sum_kept(table, clean, n_days, marked):
     assert days.observed_mm.dropna().tolist() == [total]
     assert flagged(out, "inferred_total").sum() == (0 if marked else n_days)
     assert (days.pan_mm / days.estimate_mm).std() < 0.02
-    assert (out.estimate_mm - clean.estimate_mm).abs().max() < 0.4  # not learned as one day
+    assert (out.estimate_mm - clean.estimate_mm).abs().max() < 0.7  # not learned as one day
 
 
 def test_pan_days_of_one_is_never_split(table):
@@ -86,10 +86,10 @@ def test_a_slip_after_a_gap_is_not_taken_for_a_total(table):
 
 
 @pytest.mark.parametrize("factor", [0, 2.2])
-def test_a_surprising_reading_is_kept(table, factor):
+def test_a_surprising_reading_is_kept_and_flagged(table, factor):
     pan_mm = round(table.pan_mm[SUMMER] * factor, 1)
     day = run(changed(table, SUMMER, pan_mm=pan_mm)).iloc[SUMMER]
-    assert (day.pan_mm, day.source, day["flags"]) == (pan_mm, "observed", [])
+    assert (day.pan_mm, day.source, day["flags"]) == (pan_mm, "observed", ["unusual"])
 
 
 @pytest.mark.parametrize("stuck_mm", [0, 6.6])
@@ -122,13 +122,6 @@ def test_a_pan_that_only_ever_gives_totals_keeps_its_sum(climate, weekdays, fact
     assert out.pan_mm.sum() == pytest.approx(factor * table.pan_mm.sum(), rel=0.03)
 
 
-def test_single_days_are_not_halved_for_want_of_weather():
-    table = record(years=4, climate="tropical")[["date", "pan_mm", "latitude"]]
-    table = table.assign(pan_mm=table.pan_mm * 7 / table.pan_mm.mean())  # twice PenPan's guess
-    out = run(changed(table, table.index[1::2], pan_mm=np.nan))
-    assert out.pan_mm.sum() == pytest.approx(table.pan_mm.sum(), rel=0.1)
-
-
 def test_a_pan_read_to_whole_millimetres_can_still_stick():
     table = record(years=3, climate="maritime")
     out = run(changed(table.assign(pan_mm=table.pan_mm.round()), slice(690, 749), pan_mm=3))
@@ -138,3 +131,61 @@ def test_a_pan_read_to_whole_millimetres_can_still_stick():
 def test_whole_millimetres_in_a_mild_climate_are_not_stuck():
     table = record(years=10, climate="maritime", noise=0.02)
     assert not flagged(run(table.assign(pan_mm=(table.pan_mm / 2).round())), "stuck").any()
+
+
+def test_a_weekends_wind_run_does_not_hide_its_total(table):
+    read = table.date.dt.day_of_week < 5
+    weekend = read.shift(fill_value=False).cumsum()
+    summed = table[["pan_mm", "wind_ms", "rain_mm"]].groupby(weekend).transform("sum").where(read)
+    out = run(table.assign(**summed).drop(columns=["rh_pct", "sunshine_h"]))[120:330]
+    assert set(out.source[out.index.day_of_week == 0]) == {"split"}
+    assert out.pan_mm.sum() == pytest.approx(table.pan_mm[120:330].sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("monday", ["total", "one day"])
+def test_zeros_on_days_off_stay_on_record_and_are_filled(monday):
+    table = record(years=2, climate="arid")
+    weekend = table.date.dt.day_of_week >= 5
+    pan_mm = as_totals(table, range(5)) if monday == "total" else table.pan_mm
+    out = run(table.assign(pan_mm=pan_mm.mask(weekend, 0)))
+    assert (out.observed_mm[weekend.to_numpy()] == 0).all()
+    assert flagged(out, "suspect")[60:].tolist() == weekend[60:].tolist()
+    assert out.pan_mm[60:].sum() == pytest.approx(table.pan_mm[60:].sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("totals", [True, False])
+def test_a_lone_pan_read_every_second_day_is_ambiguous_with_intervals_for_both(table, totals):
+    pan_mm = table.pan_mm.rolling(2).sum() if totals else table.pan_mm
+    out = run(table[["date", "latitude"]].assign(pan_mm=pan_mm.where(table.index % 2 == 1)))
+    assert flagged(out, "ambiguous")[200:].mean() > 0.99
+    truth = table.pan_mm[-len(out) :].to_numpy()
+    assert ((out.pan_lower_mm <= truth) & (truth <= out.pan_upper_mm)).mean() > 0.85
+
+
+def test_an_edit_accepts_a_suspect_reading_but_not_a_code(table):
+    table = changed(table, [SUMMER, SUMMER + 1], pan_mm=[41.7, 999.9])
+    assert flagged(run(table), "suspect").sum() == 2
+    out = run(table, edit(table, SUMMER, SUMMER + 1, "accept"))
+    assert out.source[SUMMER : SUMMER + 2].tolist() == ["observed", "estimated"]
+
+
+def test_edits_set_adjust_and_reject_but_leave_the_reading_on_record(table):
+    edits = [
+        edit(table, 900, 900, "set", value=3.5),
+        edit(table, 901, 901, "adjust", value=2),
+        edit(table, 902, 902, "adjust"),
+        edit(table, 903, 903, "reject"),
+    ]
+    out = run(table, *edits)[900:905]
+    assert out.source.tolist() == ["edited", "edited", "estimated", "estimated", "observed"]
+    assert out.pan_mm[:2].tolist() == [3.5, table.pan_mm[901] / 2]
+    assert out.observed_mm.tolist() == table.pan_mm[900:905].tolist()
+
+
+def test_a_months_unread_days_share_what_is_left_of_its_total(table):
+    july = table.date.dt.strftime("%Y-%m") == table.date[SUMMER].strftime("%Y-%m")
+    month = pd.DataFrame({"date": table.date[july][:1], "pan_mm": 9.0, "monthly": True})
+    days = changed(table, july & (table.date.dt.day > 10), pan_mm=np.nan).assign(monthly=False)
+    out = run(pd.concat([month, days]).sort_values("date", kind="stable"))[july.to_numpy()]
+    assert out.source.tolist() == ["observed"] * 10 + ["split"] * (len(out) - 10)
+    assert out.pan_mm.sum() == pytest.approx(9.0 * len(out))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.engine import record, run
+from tests.support.pans import record, run
 
 
 @pytest.fixture(scope="session")

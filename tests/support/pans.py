@@ -1,14 +1,15 @@
-"""Feeding the engine tables, and reading its output as one."""
+"""Made-up pans, and the live model's output for them as a table."""
 
 import numpy as np
 import pandas as pd
 
-from service.engine.history import History
-from service.engine.station import Station
+from service.model.forward import Model
+from service.model.settings import Settings
 from service.physics import air, radiation
 from service.physics.penpan import penpan_terms_mm
+from service.record.edits import Edit
 from service.record.estimate import Source, flag_names
-from service.record.reading import FIELDS, Readings
+from service.record.tables import records_of
 from simulators.synthetic import network
 
 
@@ -26,24 +27,32 @@ def record(years=3, climate="mediterranean", seed=0, noise=0.2):
         solar = top * radiation.clearness(table.sunshine_h, hours)
     vapour, wind = air.vapour_kpa(tmax, tmin, rh, rh), table.wind_ms
     radiative, aerodynamic = penpan_terms_mm(tmax, tmin, vapour, wind, solar, top, latitude, 0)
-    pan = (0.95 * radiative + 0.7 * aerodynamic).clip(0)
+    # Water cools as it evaporates faster, so this pan is not linear in PenPan's terms.
+    pan = 9 * np.tanh((1.1 * radiative + 0.9 * aerodynamic).clip(0) / 9) + 0.1 * aerodynamic
     read = np.random.default_rng(seed).normal(pan, noise * np.sqrt(1 + pan))
     return table.assign(pan_mm=read.clip(0).round(1))
 
 
-def readings(*tables):
-    """Tables, or lists of dicts, as one run of readings in the order given."""
-    table = pd.concat([pd.DataFrame(table) for table in tables])
-    extras = tuple(table.filter(regex="^x_"))
-    days = pd.to_datetime(table["date"]).to_numpy().astype("M8[D]").astype(np.int64)
-    return Readings(days, table.reindex(columns=FIELDS + extras).to_numpy(float), extras)
+def modelled(table, *edits, **settings):
+    """The model after a table (or a list of dicts) and its edits, and its `Output`."""
+    table = pd.DataFrame(table).assign(station="a")
+    edits = [Edit.model_validate({"station": "a"} | edit) for edit in edits]
+    record = records_of(table.assign(date=pd.to_datetime(table.date)), edits)["a"]
+    model = Model(Settings(**settings), record.site, record.extras)
+    return model, model.run(*record.days())
 
 
-def run(*tables, station=None):
-    """The folded output, indexed by date, with sources and flags by name."""
-    history = History()
-    history.add((station or Station()).process(readings(*tables)))
-    out = pd.DataFrame(history.days()).set_index("date")
+def edit(table, first, last, action, **more):
+    return {
+        "from": table.date[first].date(),
+        "to": table.date[last].date(),
+        "action": action,
+    } | more
+
+
+def run(table, *edits, **settings):
+    """The rows, indexed by date, with sources and flags by name."""
+    out = pd.DataFrame(modelled(table, *edits, **settings)[1].rows).set_index("date")
     out["source"] = [Source(source).name.lower() for source in out["source"]]
     out["flags"] = [flag_names(flags) for flags in out["flags"]]
     return out
