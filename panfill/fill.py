@@ -66,7 +66,7 @@ def fill(
     write_outputs(outputs, stations, provenance, edits)
 
     comparisons = _compare(records, lineup, settings) if lineup else None
-    if report:
+    if report and provenance:
         from service.web.board import Board
         from service.web.report import write_report
 

@@ -59,7 +59,7 @@ def validate(
     if len(stations) > _MAX_SHOWN_STATIONS:
         stations = {f"Mean of {len(stations)} stations (-o has each)": network_means(table)}
     for title, rows in stations.items():
-        say(f"\n{title}")
+        say(f"\n{title!s}")
         show_table(_HEADER, _cells(rows))
     say("\nTotals: the error of a gap's total. Coverage: readings inside the 90 % interval.")
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 
+import numpy as np
 import pandas as pd
 
 from simulators.faults import inject, parse_fault
@@ -22,7 +23,7 @@ _FAULTS = (
 
 def download() -> pd.DataFrame:
     days = inject(network(1, 8, seed=3), map(parse_fault, _FAULTS)).set_index("date")
-    days.loc["2019-02-12", "pan_mm"] *= 10
+    days["pan_mm"] *= np.where(days.index == "2019-02-12", 10, 1)
     days.loc["2023-01-05":"2023-03-20", "wind_ms"] = 0.0
     columns = {
         "Date": days.index.to_series().dt.strftime("%d/%m/%Y"),

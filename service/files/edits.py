@@ -109,6 +109,8 @@ def _rows(sheet: Sheet, options: ReadOptions) -> Iterator[tuple[int, dict[str, A
     columns: dict[str, list[Any]] = {}
     for name, header in headers.items():
         texts, codes = distinct(sheet.cells[header])
+        if name in ("to", "field", "value", "at"):
+            texts = ["" if text == "NA" else text for text in texts]  # R's empty cell
         columns[name] = [_FORMULA_GUARD.sub("", texts[code]) for code in codes]
     columns["from"], columns["to"] = _spans(sheet, columns["from"], columns.get("to"), options)
     for row, line in enumerate(sheet.lines.tolist()):

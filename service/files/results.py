@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,15 @@ from service.record.messages import date_texts
 from service.record.record import Record
 from service.record.tables import join_estimates, readings_table
 
-SPELL_COLUMNS = ("station", "kind", "from", "to", "size_pct", "status", "offset_mm")
+_SPELL_COLUMNS: dict[str, Any] = {
+    "station": str,
+    "kind": str,
+    "from": "M8[s]",
+    "to": "M8[s]",
+    "size_pct": float,
+    "status": str,
+    "offset_mm": float,
+}
 
 
 def days_table(stations: Iterable[Filled]) -> pd.DataFrame:
@@ -28,8 +37,7 @@ def spells_table(stations: Iterable[Filled]) -> pd.DataFrame:
         for station in stations
         for s in station.spells
     ]
-    kinds = dict(zip(SPELL_COLUMNS, (str, str, "M8[s]", "M8[s]", float, str, float), strict=True))
-    return pd.DataFrame(rows, columns=list(SPELL_COLUMNS)).astype(kinds)
+    return pd.DataFrame(rows, columns=list(_SPELL_COLUMNS)).astype(_SPELL_COLUMNS)
 
 
 def readings_file(table: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from service.record.entries import is_measured
 from service.record.estimate import Flag, Source
 from service.record.tables import records_of
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 
 MIN_READINGS = 60  # a station with fewer sound daily readings has too little to hide
 _LEAST_APART_DAYS = 10
@@ -143,8 +143,8 @@ def _gap_starts(truth: pd.Series[float], trial: Trial, seed: list[int]) -> NDArr
     apart = max(_LEAST_APART_DAYS, _APART_LENGTHS * trial.gap_days)
     steps = trial.gap_days + rng.integers(apart, 2 * apart, (last - first) // apart + 1)
     steps[0] = rng.integers(1, max(2, min(apart, last - first - trial.gap_days)))
-    starts: NDArray[np.int64] = first + steps.cumsum()
-    return starts[starts + trial.gap_days <= last]
+    starts = int(first) + steps.cumsum()
+    return starts[starts + trial.gap_days <= int(last)]
 
 
 def _gap_numbers(

@@ -82,8 +82,8 @@ class Entries(NamedTuple):
         return np.full(len(self.values), np.nan)
 
     def without_empty_fields(self) -> Entries:
-        used = ~np.isnan(self.values).all(axis=0)
-        fields = tuple(name for name, keep in zip(self.fields, used.tolist(), strict=True) if keep)
+        used = np.flatnonzero(~np.isnan(self.values).all(axis=0)).tolist()
+        fields = tuple(self.fields[place] for place in used)
         return Entries(self.ranks, self.values[:, used], fields, self.texts)
 
 

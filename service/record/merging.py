@@ -69,7 +69,8 @@ def _measurements(entries: Entries) -> NDArray[np.float64]:
 
 def _date_keys(entries: Entries) -> NDArray[np.int32]:
     """A number for each day, and another for the month that starts on it."""
-    return 2 * entries.ranks["day"] + entries.ranks["daily"]
+    keys: NDArray[np.int32] = 2 * entries.ranks["day"] + entries.ranks["daily"]
+    return keys
 
 
 def _starts_date(entries: Entries) -> NDArray[np.bool_]:

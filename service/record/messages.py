@@ -203,7 +203,7 @@ def too_early(message: Reading | Edit, sent_ms: float) -> str | None:
 def date_texts(table: pd.DataFrame) -> pd.Series[str]:
     """The dates of a readings table as messages and files spell them."""
     codes, dates = table["date"].factorize()
-    days = np.datetime_as_string(dates.to_numpy(), "D")
+    days = np.datetime_as_string(np.asarray(dates), "D")
     if "monthly" in table:
         codes = codes + len(days) * table["monthly"].to_numpy(bool)
     texts = np.concatenate([days, days.astype("U7")]).astype(object)

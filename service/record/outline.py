@@ -100,7 +100,7 @@ def _cover(*spans: Span) -> Span:
 
 def _first_days(merged: Entries, edits: Mapping[str, FieldEdits]) -> NDArray[np.integer]:
     """The first day that each entry covers, which for a stated total is before its date."""
-    days = merged.ranks["day"]
+    days: NDArray[np.int32] = merged.ranks["day"]
     if "pan_days" not in merged.fields and "pan_days" not in edits:
         return days
     pan_days = merged.column("pan_days").copy()

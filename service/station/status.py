@@ -76,8 +76,8 @@ class Tally(NamedTuple):
         return Tally(
             self.errors + _error_sums(days),
             self.days_by_source + np.bincount(days["source"], minlength=len(Source)),
-            self.suspect_readings + np.count_nonzero(flags & Flag.SUSPECT.value),
-            self.alarms + np.count_nonzero(alarms[1:] & ~alarms[:-1]),
+            self.suspect_readings + int(np.count_nonzero(flags & Flag.SUSPECT.value)),
+            self.alarms + int(np.count_nonzero(alarms[1:] & ~alarms[:-1])),
             int(alarms[-1]),
             float(read_days[-1]) if len(read_days) else self.last_pan_day,
         )
@@ -110,13 +110,13 @@ def status_from(overall: Tally, days: NDArray[np.void], latest: np.void | None) 
         recent=_errors(*_error_sums(days[-RECENT_DAYS:]).tolist()),
         overall=_errors(*overall.errors.tolist()),
         days_by_source=tuple(overall.days_by_source.tolist()),
-        suspect_readings=int(overall.suspect_readings),
+        suspect_readings=overall.suspect_readings,
         rules=0 if latest is None else int(latest["rules"]),
         calibrated=not flags & Flag.UNCALIBRATED,
         drift=bool(flags & Flag.DRIFT_UP) - bool(flags & Flag.DRIFT_DOWN),
         shift_pct=math.nan if shifted is None else float(shifted["shift_pct"]),
         shift_start_day=math.nan if shifted is None else float(shifted["shift_start"].astype(int)),
-        alarms=int(overall.alarms),
+        alarms=overall.alarms,
     )
 
 

@@ -14,7 +14,7 @@ RECORDS = {"Darwin": record_of({"date": "2020-01-01", "x_gust": 9.0})}
 
 
 def test_empty_cells_take_their_defaults_and_repeats_are_counted(save):
-    rows = "DARWIN,2020-01-13,,Reject,,,,\n\n" * 2 + "Darwin,2020-02,,set,x_gust,1.5,Al,why\n"
+    rows = "DARWIN,2020-01-13,,Reject,NA,NA,,\n\n" * 2 + "Darwin,2020-02,,set,x_gust,1.5,Al,why\n"
     first, second, third = read_edits(save(HEADER + rows), RECORDS)
     assert (first.station, first.last, first.field) == ("Darwin", dt.date(2020, 1, 13), "pan_mm")
     assert (first.action, first.occurrence, second.occurrence) == ("reject", 1, 2)
