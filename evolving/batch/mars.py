@@ -27,7 +27,8 @@ class MARS(ScaledLearner):
     max_terms
         Where the forward pass stops, counting the intercept.
     degree
-        How many hinges may be multiplied together. With 1, the inputs do not interact.
+        How many hinges may be multiplied together. With 1, the inputs do not interact. Products
+        fit more, but run wild sooner outside the training rows.
     penalty
         What a knot costs, in degrees of freedom. A larger one leaves fewer terms.
     knots
@@ -40,7 +41,7 @@ class MARS(ScaledLearner):
     """
 
     def __init__(
-        self, max_terms: int = 21, degree: int = 2, penalty: float = 3.0, knots: int = 20
+        self, max_terms: int = 21, degree: int = 1, penalty: float = 3.0, knots: int = 20
     ) -> None:
         self.max_terms = max_terms
         self.degree = degree

@@ -14,6 +14,7 @@ from evolving.batch.base import Floats, ScaledLearner, log_gaussian, with_interc
 
 _MAX_DAMPING = 1e10
 _CANDIDATES = 200  # Training rows that are tried as centres.
+_NOTHING_NEW = 1e-6  # A Gaussian with less variance of its own would need a huge weight.
 
 
 class LMANN(ScaledLearner):
@@ -116,7 +117,7 @@ class RBNN(ScaledLearner):
         chosen = []
         for _ in range(self.hidden):
             squares = np.einsum("cn,cn->c", rests, rests)
-            gains = (rests @ y) ** 2 / np.where(squares > 1e-12 * len(x), squares, np.inf)
+            gains = (rests @ y) ** 2 / np.where(squares > _NOTHING_NEW * len(x), squares, np.inf)
             if not gains[best := gains.argmax()]:
                 break
             chosen.append(best)

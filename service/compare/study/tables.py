@@ -137,7 +137,9 @@ def _winner(rows: pd.DataFrame, measure: str, denfis: str) -> str:
         if name in (others[0], denfis) and rmse_mm[name]
     ]
     margin = f": {' and '.join(margins)}" if margins else ""
-    return f"{best} has the lowest {measure}, {rmse_mm[best]:.3f} mm a day{margin}."
+    failed = rows["failures"].iloc[0]
+    caveat = f" It failed on {failed:,} test readings, which that leaves out." if failed else ""
+    return f"{best} has the lowest {measure}, {rmse_mm[best]:.3f} mm a day{margin}.{caveat}"
 
 
 def _fold_cell(rmse_mm: float, chosen: dict[str, float]) -> str:

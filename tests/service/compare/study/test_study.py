@@ -150,6 +150,7 @@ def test_the_winner_is_named_with_its_margins_and_no_p_is_shown_as_zero():
         "grnn has the lowest RMSE, 1.500 mm a day: 6.2 % below m5 and 25.0 % below denfis. "
         "The difference between grnn and denfis is significant (p < 0.001)."
     )
+    assert "It failed on 4 test" in tables.station_winner(results.assign(failures=4), "a")
     table = tables.station_table(results, "a")
     assert table["Paired p"].tolist() == ["<0.001", "0.200", ""]
     assert set(table["ANOVA p"]) == {"<0.001"}
