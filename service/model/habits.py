@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-import math
+import numpy as np
 
 from evolving.compiled import kernel
 from service.model import parameters as p
 from service.model.arrays import Struct, struct
+from service.physics.quantity import Quantity
 
 HABIT = struct(totals="f8", singles="f8")  # fading counts of what followed a gap
 _PRIOR_GAPS = 0.3  # the prior odds weigh as much as this many gaps
 
 
 @kernel
+def odds_after(totals: Quantity, singles: Quantity) -> Quantity:
+    """Of a total against a single day, once so many of each have been seen."""
+    return (totals + _PRIOR_GAPS * p.TOTAL_ODDS) / (singles + _PRIOR_GAPS)
+
+
+@kernel
 def odds_of_total(habit: Struct) -> float:
-    return float((habit.totals + _PRIOR_GAPS * p.TOTAL_ODDS) / (habit.singles + _PRIOR_GAPS))
+    return float(odds_after(habit.totals, habit.singles))
 
 
 @kernel
@@ -25,6 +32,6 @@ def learn_habit(habit: Struct, total: float, single: float) -> None:
 
 
 @kernel
-def likelihood(error: float, variance: float) -> float:
+def likelihood(error: Quantity, variance: Quantity) -> Quantity:
     """Student's t with seven degrees of freedom, up to a constant."""
-    return float((1 + error**2 / (5 * variance)) ** -4 / math.sqrt(variance))
+    return (1 + error**2 / (5 * variance)) ** -4 / np.sqrt(variance)

@@ -55,6 +55,7 @@ RETIRED_DAYS = 365  # judged: days unread before estimates are `extrapolated`
 
 # The interval
 NOISE_MM2 = 1.0  # fitted: the variance of a reading of 5 mm, until the station shows otherwise
+Z_90 = 1.645  # physics: standard deviations on either side that hold nine values in ten
 LEAST_NOISE_MM2 = 0.01  # physics: pans are read to 0.1 mm
 NOISE_RATE = 0.005  # fitted: how quickly the noise is learned, once the station is mature
 RAIN_NOISE = (0.5, 0.2)  # fitted: the noise added by log(1 + rain), today's and yesterday's

@@ -9,6 +9,7 @@ from service.model import parameters as p
 from service.model.arrays import Struct, Structs
 from service.model.estimation import expect
 from service.model.pan import use_estimate
+from service.physics.quantity import Quantity
 from service.record.estimate import Flag, Source
 
 _STUCK = int(Flag.STUCK | Flag.SUSPECT)
@@ -16,8 +17,8 @@ _HIDDEN_MM, _HIDDEN_BY_ROUNDING_MM = 0.2, 0.7  # changes that a reading need not
 
 
 @kernel
-def is_impossible(total_mm: float, n_days: int) -> bool:
-    return not 0 <= total_mm <= p.MOST_READING_MM * n_days
+def is_impossible(total_mm: Quantity, n_days: Quantity) -> Quantity:
+    return (total_mm < 0) | (total_mm > p.MOST_READING_MM * n_days)
 
 
 @kernel
@@ -34,14 +35,27 @@ def is_too_high(rows: Structs, weather: Structs, total_mm: float, inferred: bool
     for i in range(len(rows)):
         estimate_mm += rows[i].estimate_mm
         rain_mm += weather[i].rain_mm
-    # Less is needed to doubt a pan that may have overflowed, or a total that nobody stated.
-    times, plus_mm = p.DOUBTFUL if inferred or rain_mm > p.OVERFLOW_RAIN_MM else p.IMPOSSIBLE
-    return bool(total_mm > times * estimate_mm + plus_mm + 2 * (len(rows) - 1))
+    return bool(exceeds_belief(total_mm, estimate_mm, len(rows), rain_mm, inferred))
 
 
 @kernel
-def is_unusual(surprise: float) -> bool:
-    return not -p.UNUSUAL_SD[0] < surprise < p.UNUSUAL_SD[1]
+def exceeds_belief(
+    total_mm: Quantity,
+    estimate_mm: Quantity,
+    n_days: Quantity,
+    rain_mm: Quantity,
+    inferred: Quantity,
+) -> Quantity:
+    """Less is needed to doubt a pan that may have overflowed, or a total that nobody stated."""
+    rest_mm = total_mm - 2 * (n_days - 1)
+    doubtful = rest_mm > p.DOUBTFUL[0] * estimate_mm + p.DOUBTFUL[1]
+    impossible = rest_mm > p.IMPOSSIBLE[0] * estimate_mm + p.IMPOSSIBLE[1]
+    return impossible | (doubtful & (inferred | (rain_mm > p.OVERFLOW_RAIN_MM)))
+
+
+@kernel
+def is_unusual(surprise: Quantity) -> Quantity:
+    return (surprise <= -p.UNUSUAL_SD[0]) | (surprise >= p.UNUSUAL_SD[1])
 
 
 @kernel

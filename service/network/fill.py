@@ -1,20 +1,31 @@
-"""Filling a network of stations."""
+"""Filling a network of stations, at once or as their records change."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import cache
+from typing import TypeVar
 
-import numpy as np
+from threadpoolctl import ThreadpoolController
 
-from service.model.forward import Model
 from service.model.settings import Settings
+from service.network.donors import Offer, candidates, choose
 from service.network.filled import Filled
-from service.record.estimate import ESTIMATE, WEATHER_USED
+from service.network.runs import LiveRun
+from service.record.days import Site
 from service.record.reading import day_of
 from service.record.record import Record
 
 Through = date | Mapping[str, date] | None
+_Result = TypeVar("_Result")
+
+_BATCH = 16  # stations that are filled together, and so between two steps of a progress bar
+_MOST_THREADS = 4  # more would only wait for the interpreter
+_blas_lock = threading.Lock()
 
 
 def fill_network(
@@ -24,46 +35,124 @@ def fill_network(
     live: bool = False,
     through: Through = None,
 ) -> Iterator[Filled]:
-    """Each station's final or `live` series, in order of name. One without any days is left out."""
-    for name in sorted(records):
-        if records[name].stretches:
-            yield _fill(name, records[name], settings, _last_day(through, name))
+    """Each station's final or `live` series, in order of name. One without any days is left out.
+
+    Silent stations are filled up to `through`, which may be given for each by name.
+    """
+    return Network(settings, live).refill(records, through)
 
 
 class Network:
-    """Filled stations that are kept equal to `fill_network`'s as their records change."""
+    """Stations whose `filled` series are kept equal to `fill_network`'s as their records change."""
 
     def __init__(self, settings: Settings, live: bool = False) -> None:
         self.filled: dict[str, Filled] = {}
         self._settings, self._live = settings, live
         self._records: dict[str, Record] = {}
-        self._through: Through = None
+        self._sites: dict[str, Site] = {}
+        self._named: dict[str, tuple[str, ...]] = {}
+        self._through: dict[str, int | None] = {}
+        self._candidates: dict[str, tuple[str, ...]] = {}
+        self._donors: dict[str, tuple[str, ...]] = {}
+        self._offers: dict[str, Offer] = {}
+        # Work that is owed, and stays so if an update is cut short.
+        self._to_choose: set[str] = set()
+        self._to_fill: set[str] = set()
 
     def update(self, changed: Mapping[str, Record | None], through: Through = None) -> list[str]:
         """Take changed records, None for one removed. Returns the stations refilled or removed."""
-        moved = {n for n in self._records if _last_day(through, n) != _last_day(self._through, n)}
-        self._through = through
-        for name, record in changed.items():
-            if record is not None and record.stretches:
-                self._records[name] = record
-            else:
-                self._records.pop(name, None)
-                self.filled.pop(name, None)
-        names = sorted(moved | changed.keys())
-        records = {name: self._records[name] for name in names if name in self._records}
-        for filled in fill_network(records, self._settings, live=self._live, through=through):
+        names = set(changed)
+        for filled in self.refill(changed, through):
             self.filled[filled.name] = filled
-        return names
+            names.add(filled.name)
+        for name in self.filled.keys() - self._records.keys():
+            del self.filled[name]
+        return sorted(names)
+
+    def refill(self, changed: Mapping[str, Record | None], through: Through) -> Iterator[Filled]:
+        """Like `update`, but yields the affected stations by name, and does not keep them."""
+        self._take(changed, through)
+        names = sorted((self._to_choose | self._to_fill) & self._records.keys())
+        runs: dict[str, LiveRun] = {}
+        for start in range(0, len(names), _BATCH):
+            batch = names[start : start + _BATCH]
+            choosing = [name for name in batch if name in self._to_choose]
+            offering = {
+                other
+                for name in choosing
+                if self._candidates[name]
+                for other in (name, *self._candidates[name])
+            }
+            runs.update(_each(self._offer, sorted(offering - self._offers.keys())))
+            for name, donors in _each(self._choose, choosing).items():
+                if donors != self._donors.get(name):
+                    self._donors[name] = donors
+                    self._to_fill.add(name)
+            self._to_choose.difference_update(batch)
+
+            filling = [name for name in batch if name in self._to_fill]
+            for filled in _each(lambda n: self._fill(n, runs.pop(n, None)), filling).values():
+                yield filled
+                self._to_fill.remove(filled.name)
+
+    def _take(self, changed: Mapping[str, Record | None], through: Through) -> None:
+        """Note the changes, and which stations they affect."""
+        facts = self._sites.copy(), self._named.copy()
+        for name, record in changed.items():
+            for kept in (self._records, self._sites, self._named, self._donors, self._offers):
+                kept.pop(name, None)
+            if record is not None and record.stretches:
+                self._records[name], self._sites[name] = record, record.site
+                self._named[name] = record.donors
+        before = self._candidates
+        if facts != (self._sites, self._named):
+            self._candidates = candidates(self._sites, self._named)
+        for name in self._records:
+            last = through.get(name) if isinstance(through, Mapping) else through
+            last_day = None if last is None else day_of(last)
+            if name in changed or last_day != self._through[name]:
+                self._to_fill.add(name)
+            self._through[name] = last_day
+            if not self._live:
+                nearby = self._candidates[name]
+                if nearby != before.get(name) or any(n in changed for n in (name, *nearby)):
+                    self._to_choose.add(name)
+                if any(donor in changed for donor in self._donors.get(name, ())):
+                    self._to_fill.add(name)
+
+    def _run(self, name: str) -> LiveRun:
+        return LiveRun(name, self._records[name], self._settings, self._through[name])
+
+    def _offer(self, name: str) -> LiveRun:
+        run = self._run(name)
+        self._offers[name] = run.offer()
+        return run
+
+    def _choose(self, name: str) -> tuple[str, ...]:
+        nearby = self._candidates[name]
+        if not nearby or self._named[name]:
+            return nearby
+        return choose(self._offers[name], {other: self._offers[other] for other in nearby})
+
+    def _fill(self, name: str, run: LiveRun | None) -> Filled:
+        run = run or self._run(name)
+        if self._live:
+            return run.live()
+        donors = {donor: self._offers[donor] for donor in self._donors[name]}
+        return run.final(self._offers.get(name), donors)
 
 
-def _last_day(through: Through, name: str) -> int | None:
-    last = through.get(name) if isinstance(through, Mapping) else through
-    return None if last is None else day_of(last)
+def _each(work: Callable[[str], _Result], names: Iterable[str]) -> dict[str, _Result]:
+    """Stations go to threads. BLAS gets only one, as its sums would depend on how many it has."""
+    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with (
+        _blas_lock,
+        _blas().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(n_threads) as pool,
+    ):
+        return dict(zip(names, pool.map(work, names), strict=True))
 
 
-def _fill(name: str, record: Record, settings: Settings, through: int | None) -> Filled:
-    model = Model(settings, record.site, record.extras)
-    outputs = [model.run(days) for days in record.days(through=through)]
-    rows = np.concatenate([output.rows for output in outputs], dtype=ESTIMATE)
-    weather = np.concatenate([output.weather for output in outputs], dtype=WEATHER_USED)
-    return Filled(name, record.site, rows, weather, rows, tuple(model.rules()))
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()

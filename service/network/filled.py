@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from service.model.sensor_faults import SensorFault
 from service.model.spells import Spell
 from service.record.days import Site
-from service.record.estimate import Flag
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +32,8 @@ class Filled:
         series has none.
     other_mm
         Each day's value under the other reading of an ambiguous record.
+    ambiguous
+        Whether even the whole record cannot tell its totals from single days.
     """
 
     name: str
@@ -42,12 +43,8 @@ class Filled:
     live: NDArray[np.void] | None = None
     rules: tuple[str, ...] = ()
     donors: tuple[str, ...] = ()
-    sensor_faults: tuple[Any, ...] = ()
+    sensor_faults: tuple[SensorFault, ...] = ()
     spells: tuple[Spell, ...] = ()
     month_covariance: NDArray[np.float64] | None = None
     other_mm: NDArray[np.float64] | None = None
-
-    @property
-    def ambiguous(self) -> bool:
-        """Whether the record has readings that could as well be totals as single days."""
-        return bool((self.rows["flags"] & Flag.AMBIGUOUS).any())
+    ambiguous: bool = False

@@ -1,0 +1,162 @@
+"""The regression's terms for a whole record, on weather that is completed with hindsight."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from service.model import parameters as p
+from service.model import terms
+from service.model.arrays import YEAR_DAYS, Floats
+from service.model.channels import CLEARNESS, HIGHEST, LOWEST, N_CHANNELS, SPREAD, TYPICAL, Channels
+from service.model.hindsight import imputation
+from service.model.hindsight import parameters as hp
+from service.model.hindsight.history import History
+from service.model.hindsight.imputation import Mask
+from service.model.hindsight.variances import (
+    LAGS,
+    day_after,
+    day_before,
+    fit_variances,
+    lagged_products,
+    running_mean,
+)
+from service.physics import radiation
+
+_NEGLIGIBLE_SHARE = 0.02
+_WEATHER_SHAPES = np.exp(-LAGS / np.array(hp.WEATHER_DAYS)[:, None])
+
+
+class Borrowed(NamedTuple):
+    """What donors say of each of a station's days, with their bias taken out.
+
+    Attributes
+    ----------
+    seasons
+        The station's `History.seasons`, with the donors' for channels that it does not measure.
+    weather
+        The anomalies of its six channels that theirs imply.
+    pans, level
+        Its pan's standardised error as theirs imply it, and the median of their passing levels.
+    lack
+        How much of the donors' usual help with the weather is missing, from 0 to 1.
+    pans_variance
+        The variance of `pans` that is missing, as donors' pans were not read.
+    served
+        Whether any donor had anything to say.
+    """
+
+    seasons: Floats
+    weather: Floats
+    pans: Floats
+    level: Floats
+    lack: Floats
+    pans_variance: Floats
+    served: Mask
+
+
+class Guesses(NamedTuple):
+    """The errors that guessed weather causes, in mm², and their correlation at `LAGS`."""
+
+    variance: Floats
+    correlation: Floats
+
+
+class Design:
+    """The live model's terms with their priors, then those that only hindsight has.
+
+    Attributes
+    ----------
+    terms
+        A row for each term and a column for each day.
+    """
+
+    def __init__(self, history: History, borrowed: Borrowed | None) -> None:
+        self._waves, self._borrowed = history.waves, borrowed
+        self._known = known = ~np.isnan(history.channels)
+        self.has_weather: Mask = known.any(axis=0)
+
+        baseline = (borrowed.seasons if borrowed else history.seasons) @ history.waves
+        if borrowed:
+            baseline[:N_CHANNELS] += borrowed.weather
+        departures = np.where(known, history.channels - baseline, 0)
+        slow = running_mean(departures, known, hp.SLOW_WEATHER_DAYS, hp.SLOW_WEATHER_PRIOR_DAYS)
+        self._departures = slow + imputation.impute(departures - slow, known)
+        standard = baseline + self._departures
+        physical = standard[:N_CHANNELS].T * SPREAD + TYPICAL
+        self.channels = today = Channels(*physical.clip(LOWEST, HIGHEST).T.copy())
+
+        day_of_year = history.day % YEAR_DAYS + 1
+        self.top_mj_m2 = radiation.top_solar_mj_m2(history.latitude, day_of_year)
+        physics = terms.penpan(today, self.top_mj_m2, history.latitude, history.elevation_m)
+        self.penpan_mm, size = physics.total_mm, terms.effect_size(physics.total_mm)
+        self.rain_noise = terms.rain_noise(today.log_rain, day_before(today.log_rain))
+        shared = terms.terms(
+            history.day,
+            today,
+            Channels(*map(day_before, today)),
+            Channels(*map(np.mean, today)),
+            physics,
+            day_before(physics.total_mm),
+            self.top_mj_m2,
+            ~known[CLEARNESS],
+        )
+        # The pan is read on the next morning, so part of its day is filed under tomorrow.
+        lasting = np.array([today.tmax_c, today.tmin_c, today.log_rain, physics.total_mm])
+        rules_mm = history.padded(history.live.notes["rules_mm"]) * self.has_weather
+        groups = [
+            (np.array(shared), terms.PRIOR_SD),
+            (rules_mm[None], hp.RULES_SD),
+            (standard[N_CHANNELS:] * size, p.EXTRA_SD),
+            (day_after(lasting) - lasting, hp.TOMORROW_SD),
+            (self._season_errors(history), 1.0),
+        ]
+        if borrowed:
+            own = departures[:N_CHANNELS] * (borrowed.weather != 0)
+            for values, sd in zip(
+                (own, borrowed.pans, borrowed.level), hp.DONOR_TERM_SD, strict=True
+            ):
+                groups.append((np.atleast_2d(values * size), sd))
+        self.terms = np.vstack([values for values, _ in groups])
+        self.prior_sd = np.concatenate([np.broadcast_to(sd, len(values)) for values, sd in groups])
+        self.prior_mean = np.append(terms.PRIOR_MEAN, np.zeros(len(self.terms) - terms.N_TERMS))
+        in_use = self.terms.any(axis=1)
+        in_use[: terms.N_TERMS] = True
+        self.terms, self.prior_sd = self.terms[in_use], self.prior_sd[in_use]
+        self.prior_mean = self.prior_mean[in_use]
+
+    def _season_errors(self, history: History) -> Floats:
+        """Terms for days without weather, as large as the weather's own season is unknown."""
+        precision = imputation.season_precision(history.waves, self.has_weather)
+        errors = hp.SEASON_EFFECT * np.linalg.inv(np.linalg.cholesky(precision)) @ history.waves
+        if np.abs(errors).max() < _NEGLIGIBLE_SHARE:
+            return errors[:0]
+        return np.asarray(errors * (self.penpan_mm + 1) * ~self.has_weather)
+
+    def guesses(self, estimate_mm: Floats) -> Guesses:
+        """How far these estimates would have moved, had the missing weather been measured."""
+        seen, borrowed, waves = self.has_weather, self._borrowed, self._waves
+        usual_mm = np.linalg.solve(waves @ waves.T, waves @ estimate_mm) @ waves
+        scale_mm = np.maximum(usual_mm, 0) + 1
+        anomalies = self._departures.copy()
+        if borrowed:
+            anomalies[:N_CHANNELS] += borrowed.weather
+        weighed = anomalies * seen
+        ridged = weighed @ anomalies.T + hp.WEATHER_RIDGE * np.eye(len(anomalies))
+        slopes = np.linalg.solve(ridged, weighed @ ((estimate_mm - usual_mm) / scale_mm))
+
+        effect = slopes @ self._departures * seen
+        products = lagged_products(np.array([effect, seen]))
+        variances = fit_variances(
+            products[0], _WEATHER_SHAPES * products[1], seen.sum(), np.square(hp.WEATHER_SD)
+        )
+        variance = variances.sum()
+        if borrowed:
+            alone = np.square(slopes @ weighed).sum() / max(seen.sum(), 1)
+            variance = variance + borrowed.lack * max(alone - variance, 0)
+        share = imputation.unexplained_share(self._departures, self._known, slopes)
+        share[~seen] = 1.0
+        return Guesses(
+            variance * share * scale_mm**2, variances @ _WEATHER_SHAPES / variances.sum()
+        )

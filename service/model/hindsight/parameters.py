@@ -1,0 +1,38 @@
+"""The numbers that only the final series uses, in the form of `service.model.parameters`."""
+
+# Weather
+SEASON_SD = (2.0, 1.0, 0.25, 0.1)  # judged: priors of a channel's mean and of its three harmonics
+SEASON_DAY_VARIANCE = 2.0  # judged: how little one day says of the season, as days come in spells
+SEASON_EFFECT = 0.3  # judged: the share by which evaporation moves with a unit of the weather
+PERSISTENCE = 0.5  # judged: of a channel from day to day, until the station shows otherwise
+WEATHER_RIDGE = 0.5  # judged: how firmly the typical relations between channels are held
+SLOW_WEATHER_DAYS = 60  # fitted: the reach of a channel's slow mean, on either side
+SLOW_WEATHER_PRIOR_DAYS = 30.0  # fitted: days of no anomaly that are counted into that mean
+WEATHER_DAYS = (0.5, 2.0, 10.0, 90.0)  # judged: the time scales of the weather's effect on a pan
+WEATHER_SD = (0.15, 0.15, 0.08, 0.05)  # judged: their sizes, until the station shows otherwise
+
+# The smoother
+SCALE_FLOOR_MM = 3.0  # fitted: added to evaporation before a level is taken relative to it
+MEAN_LEVEL_SD = 0.15  # fitted: prior of the whole record's level, so that the levels average zero
+TOMORROW_SD = (0.08, 0.05, 0.06, 0.1)  # judged: priors of tomorrow's tmax, tmin, rain and PenPan
+RULES_SD = 0.5  # judged: prior of the weight of the rules' deviation
+FAULT_SD = 1.0  # judged: prior of a known spell's or step's size, as a share of evaporation
+PRIOR_SPANS = 1.0  # fitted: a level's usual size counts as this many spans of its length
+VARIANCE_CLIP_SD = 4.0  # judged: errors are clipped here before their variance is taken
+NOISE_DAYS = 365  # fitted: the reach of the readings that set a day's noise, on either side
+NOISE_PRIOR_READINGS = 60.0  # fitted: readings of the station's usual noise that are added to them
+SHARP_READINGS = 100.0  # judged: readings before the errors' own quantiles count for half
+
+# Donors
+DONOR_KM = 250.0  # judged: the furthest that a donor is looked for
+CANDIDATES = 16  # judged: the nearest stations that are tried
+MOST_DONORS = 8  # fitted: more add little but time
+MOST_NAMED_DONORS = 32  # judged: further names in `donors` are not used
+LEAST_CORRELATION = 0.25  # judged: a donor's channel that follows the station's less is no reason
+LEAST_Z = 4.5  # judged: nor is one whose correlation is fewer standard errors than this from zero
+LEAST_GAIN = 0.005  # fitted: the share of a channel's variance that a further donor must explain
+DONOR_PRIOR_DAYS = 20.0  # fitted: days on which the station is taken to follow its donors' mean
+DONOR_SLOPE = 0.7  # judged: by this slope
+DONOR_CLIP = 5.0  # judged: a donor counts as within this many mean deviations of the donors' median
+DONOR_PAN_DAYS = 30  # fitted: a donor's pan is taken against its own mean over this reach
+DONOR_TERM_SD = (0.3, 1.0, 0.5)  # judged: priors of the donors' weather, pans and median level
