@@ -3,9 +3,9 @@ RUN pip install --no-cache-dir uv==0.14.0
 ENV UV_PROJECT_ENVIRONMENT=/opt/panfill UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-default-groups --no-install-project
+RUN uv sync --frozen --no-default-groups --extra database --no-install-project
 COPY . .
-RUN uv sync --frozen --no-default-groups --no-editable
+RUN uv sync --frozen --no-default-groups --extra database --no-editable
 
 FROM python:3.11.14-slim-bookworm
 RUN useradd --uid 10001 --create-home panfill
@@ -17,5 +17,7 @@ ENV PATH=/opt/panfill/bin:$PATH NUMBA_CACHE_DIR=/home/panfill/.cache/numba PYTHO
 RUN printf 'station,date,tmax_c,tmin_c,pan_mm\na,2020-01-01,30,15,8\n' > in.csv \
     && panfill fill in.csv -o out.csv \
     && rm in.csv out.csv
+# A volume that is mounted here takes this folder's owner.
+RUN mkdir sent
 ENTRYPOINT ["panfill"]
 CMD ["--help"]

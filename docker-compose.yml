@@ -67,8 +67,16 @@ services:
 
   dashboard:
     <<: *panfill
-    command: [dashboard]
+    # It answers to localhost, to addresses, and to its name among the containers. Add any other
+    # name that people will use, such as a proxy's.
+    command: [dashboard, --allow-host=dashboard]
     ports: ["127.0.0.1:8050:8000"]
+
+  # Sends whatever is put into ./records, or into the folder that PANFILL_RECORDS names.
+  follow:
+    <<: *panfill
+    command: [replay, /records, --follow, --state-dir=/home/panfill/sent]
+    volumes: ["${PANFILL_RECORDS:-./records}:/records:ro", "sent:/home/panfill/sent"]
 
   # Six years in about seven minutes. Running it again changes nothing.
   replay:
@@ -129,3 +137,4 @@ services:
 volumes:
   kafka:
   prometheus:
+  sent:

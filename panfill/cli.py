@@ -21,6 +21,7 @@ from panfill.inspect import inspect
 from panfill.replay import replay
 from panfill.serve import serve
 from panfill.validate import validate
+from panfill.watch import watch
 from service.errors import PanfillError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
@@ -66,7 +67,7 @@ def _panfill(
     """
 
 
-for command in (demo, fill, inspect, validate, compare, replay, serve, export, dashboard):
+for command in (demo, fill, watch, inspect, validate, compare, replay, serve, export, dashboard):
     app.command(cls=Command)(command)
 
 

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import time
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from panfill.console import announce_compiling
-from panfill.options import Host, Port
+from panfill.console import say
 from panfill.reading import read, reads_files
-from panfill.serving import PAGE_PORT, serving_page
+from panfill.serving import Address, serves
+from panfill.watch import watching
+from service.files.folder import OPTION_FILES
 from service.files.options import ReadOptions
+from service.model.settings import Settings
 
 OwnFiles = Annotated[
     list[Path] | None,
@@ -20,21 +23,28 @@ OwnFiles = Annotated[
 ]
 
 
+@serves
 @reads_files
-def demo(
-    reading: ReadOptions, files: OwnFiles = None, host: Host = "127.0.0.1", port: Port = PAGE_PORT
-) -> None:
-    """Watch gaps being filled and a leak being caught. Needs no broker."""
-    from service.web.demo import Demo
-    from service.web.metrics.server import metrics_app
-    from service.web.server import dashboard_app
+def demo(reading: ReadOptions, address: Address, files: OwnFiles = None) -> None:
+    """See gaps being filled and a leak being caught: `watch`, on a folder of made-up stations."""
+    from service.compare.lineup import Lineup
+    from service.files.watching.folder import WatchedFolder
+    from service.web.board import Board
+    from service.web.demo import play
+    from service.web.watch import Watch
+    from service.web.watch_comparisons import Comparisons
     from simulators.story import own_story, synthetic_story
 
-    story = own_story(read(files, reading).table) if files else synthetic_story()
-    run = Demo(story.leaking, story.leak_start)
-    app = dashboard_app(run.board, metrics_app(statuses=run.statuses), label=story.label, host=host)
-    with serving_page(app, host, port):
-        announce_compiling()
-        run.play(story.batches())
-        while True:
-            time.sleep(60)
+    records = read(files, reading) if files else None
+    story = own_story(records.table) if records else synthetic_story()
+    board, settings = Board(replay=True), Settings()
+    # ANFIS, being slow, runs only at the station that will leak.
+    comparisons = Comparisons(board, Lineup(("anfis",)), settings, only=[story.leaking])
+    with tempfile.TemporaryDirectory(prefix="panfill-demo-") as scratch:
+        if records and records.options.edits:
+            shutil.copyfile(records.options.edits, Path(scratch, OPTION_FILES["edits"]))
+        folder = WatchedFolder(Path(scratch), ReadOptions(trust_units=True))
+        watch = Watch(folder, board, settings, {}, comparisons)
+        with watching(watch, address, story.label):
+            say(f"The stations are in {scratch}, which is deleted afterwards.")
+            play(story.batches(), watch, comparisons, story.leaking, story.leak_start)

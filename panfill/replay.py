@@ -10,6 +10,7 @@ import typer
 
 from panfill.connecting import Partitions, connects
 from panfill.console import progress, say
+from panfill.following import Following, follow, may_follow
 from panfill.reading import read, reads_files
 from service.files.options import ReadOptions
 from service.model.settings import Settings
@@ -27,9 +28,11 @@ _PLAIN_GAP_SHARE = 0.3  # of readings; with fewer after a gap, the others show w
 
 @connects
 @reads_files
+@may_follow
 def replay(
     connection: Connection,
     reading: ReadOptions,
+    following: Following | None,
     files: Annotated[
         list[Path] | None,
         typer.Argument(metavar="FILE...", help="Records, or folders of them, as for fill."),
@@ -52,6 +55,11 @@ def replay(
     partitions: Partitions = PARTITIONS,
 ) -> None:
     """Send records and --edits to the readings topic. To send them again changes nothing."""
+    if following:
+        if not files or len(files) > 1 or speed or fault or synthetic:
+            raise typer.BadParameter("give one folder, to be sent as it is", param_hint="--follow")
+        follow(files[0], reading, following, connection, partitions)
+        return
     if (files and synthetic) or not (files or synthetic or reading.edits):
         raise typer.BadParameter("give FILE..., --edits FILE or --synthetic STATIONS")
 

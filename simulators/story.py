@@ -37,10 +37,9 @@ class Story:
     leak_start: date
 
     def batches(self, play_s: float = PLAY_S) -> Iterator[pd.DataFrame]:
-        """The past a year at a time, then the rest paced to take `play_s` seconds."""
+        """The past at once, then the rest paced to take `play_s` seconds."""
         past = self.table["date"] < pd.Timestamp(self.leak_start - _LEAD_IN)
-        for _, year in self.table[past].groupby(self.table["date"].dt.year):
-            yield year
+        yield self.table[past]
         rest = self.table[~past]
         yield from paced(rest, rest["date"].nunique() / play_s)
 

@@ -11,6 +11,7 @@ DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" 
 pytest_plugins: list[str] = [
     "tests.support.records",
     "tests.support.browser",
+    "tests.support.folder",
     "tests.support.kafka",
     "tests.support.postgres",
     "tests.support.prometheus",

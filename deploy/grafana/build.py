@@ -67,14 +67,14 @@ def network() -> list[Any]:
         ),
         number(
             "Silent",
-            "Stations more than three days behind the latest reading.",
+            "Stations more than three days behind the latest reading. Their days are still filled.",
             "sum(station:panfill_silent:days > bool 3)",
             bad_from=1,
         ),
         number(
             "Uncalibrated", "Stations with too few pan readings.", f"sum(1 - {each('calibrated')})"
         ),
-        number("Stations", "Held by any worker.", f"count({each('rules')})"),
+        number("Stations", "Held by any worker, or by watch.", f"count({each('rules')})"),
         number("Days filled", "Days without a daily reading to use.", filled_share(by=""), SHARE),
         number("Latest reading", "The newest date from any station.", latest, DATE),
         alerts('station!=""', {"station": "Station", **ALERT}, width=14),
@@ -158,6 +158,28 @@ def service() -> list[Any]:
         number("Rejected", "Since the workers started.", f"sum({rejected})", "short", bad_from=1),
         number(
             "Comparator failures", "They change no fill.", "sum(panfill_comparator_failures_total)"
+        ),
+        number("Failed stations", "The log says why.", "sum(panfill_failed_stations)", bad_from=1),
+        number(
+            "Stations behind",
+            "Their readings are stored, and their estimates follow once the worker catches up.",
+            f"sum(panfill_dirty_stations{{{WORKERS}}})",
+        ),
+        number("Record files", "In the watched folder.", "sum(panfill_files)"),
+        number(
+            "Unreadable files", "The log says why.", "sum(panfill_unreadable_files)", bad_from=1
+        ),
+        number(
+            "Folders out of reach",
+            "Nothing changes until they are back.",
+            "sum(1 - panfill_folder_reachable)",
+            bad_from=1,
+        ),
+        number(
+            "Forwarded",
+            "Readings that came to another worker's partition, since the workers started.",
+            f"sum(panfill_forwarded_total{{{WORKERS}}})",
+            "short",
         ),
         alerts('station=""', ALERT, width=8).height(8),
         lines(

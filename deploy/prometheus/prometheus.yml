@@ -13,3 +13,6 @@ scrape_configs:
   - job_name: panfill-comparator
     dns_sd_configs:
       - { names: [comparator], type: A, port: 8000, refresh_interval: 10s }
+  - job_name: panfill-follow
+    dns_sd_configs:
+      - { names: [follow], type: A, port: 8000, refresh_interval: 10s }

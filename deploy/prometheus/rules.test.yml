@@ -28,7 +28,8 @@ tests:
               action: >-
                 Visit the pan. If it reads high, look for a leak or for animals drinking; if low,
                 for shade, shelter or a new bird guard. Check the weather sensors too. Once it is
-                right, send a reading with pan_serviced set to true.
+                right, send a reading with pan_serviced set to true. If the readings were right,
+                accept them on the page.
       - eval_time: 1m
         alertname: PanStillShifted
         exp_alerts:
@@ -37,7 +38,7 @@ tests:
               summary: guarded has read 12% low since about 2020-01-01
               action: >-
                 Its readings and fills carry the flag "shifted". Repair the pan or, if the new level
-                is right, accept it by sending a reading with pan_serviced set to true.
+                is right, accept it on the page.
 
   - name: silence is judged against the network, and outlasts a move between workers
     interval: 1m
@@ -147,3 +148,24 @@ tests:
           - { labels: 'ALERTS{alertname="MessagesRejected",alertstate="firing",reason="later",severity="warning"}', value: 1 }
           - { labels: 'ALERTS{alertname="MessagesRejected",alertstate="firing",reason="at_first_scrape",severity="warning"}', value: 1 }
       - { eval_time: 140m, expr: 'ALERTS{alertname="MessagesRejected"}', exp_samples: [] }
+
+  - name: a watched folder needs no worker, and a short mishap raises nothing
+    interval: 1m
+    input_series:
+      - { series: 'up{job="panfill-watch",instance="a"}', values: 1x40 }
+      - { series: 'up{job="panfill-follow",instance="b"}', values: 1x20 0x20 }
+      - { series: 'panfill_folder_reachable{job="panfill-watch",instance="a"}', values: 0x2 1x20 0x20 }
+      - { series: 'panfill_file_unreadable{file="copied.csv"}', values: 1x10 stale }
+      - { series: 'panfill_file_unreadable{file="broken.csv"}', values: _x10 1x30 }
+      - { series: 'panfill_failed_outputs{job="panfill-watch"}', values: 0x10 1x30 }
+      - { series: 'panfill_failed_stations{job="panfill-watch"}', values: 0x20 1x20 }
+    promql_expr_test:
+      - { eval_time: 19m, expr: 'ALERTS{alertstate="firing"}', exp_samples: [] }
+      - eval_time: 35m
+        expr: count by (alertname, instance, file) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - { labels: '{alertname="FolderNotWatched",instance="a"}', value: 1 }
+          - { labels: '{alertname="FolderNotWatched",instance="b"}', value: 1 }
+          - { labels: '{alertname="FileUnreadable",file="broken.csv"}', value: 1 }
+          - { labels: '{alertname="OutputNotWritten"}', value: 1 }
+          - { labels: '{alertname="StationNotFilled"}', value: 1 }

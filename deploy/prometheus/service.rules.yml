@@ -5,9 +5,11 @@ groups:
       - record: job:panfill_consumer_lag:sum
         expr: sum by (job) (panfill_consumer_lag)
 
-      # A stopped container leaves DNS, and then has no `up` series at all.
+      # A stopped container leaves DNS, and then has no `up` series at all. `watch` needs no worker.
       - alert: WorkerDown
-        expr: up{job="panfill-worker"} == 0 or absent(up{job="panfill-worker"})
+        expr: >-
+          up{job="panfill-worker"} == 0
+          or (absent(up{job="panfill-worker"}) unless on () up{job="panfill-watch"})
         for: 2m
         labels: { severity: critical }
         annotations:
@@ -15,6 +17,44 @@ groups:
           action: >-
             Read the last lines of its log, which say what to do if it stopped on purpose, and start
             it again. Readings wait in Kafka, so nothing is lost.
+
+      - alert: FolderNotWatched
+        expr: up{job=~"panfill-(watch|follow)"} == 0 or panfill_folder_reachable == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.job }} at {{ $labels.instance }} is down, or cannot reach its folder"
+          action: >-
+            Read its log. Start it again, or mount the share. It catches up by itself, so nothing is
+            lost.
+
+      # A file that is only being copied is whole again long before this.
+      - alert: FileUnreadable
+        expr: max by (file) (panfill_file_unreadable)
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.file }} cannot be used as it stands"
+          action: >-
+            The log names the line and the cause. Until the file is mended, nothing new in it counts.
+
+      - alert: OutputNotWritten
+        expr: panfill_failed_outputs > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: A file or database that watch keeps is out of date
+          action: >-
+            The page and the log say which, and why. It is written as soon as that is put right.
+
+      - alert: StationNotFilled
+        expr: sum by (job) (panfill_failed_stations) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} of the stations could not be filled by {{ $labels.job }}"
+          action: >-
+            The log names each, with the error. Their readings are kept, and the other stations go
+            on.
 
       - alert: ComparatorDown
         expr: up{job="panfill-comparator"} == 0

@@ -30,7 +30,8 @@ groups:
           action: >-
             Visit the pan. If it reads high, look for a leak or for animals drinking; if low, for
             shade, shelter or a new bird guard. Check the weather sensors too. Once it is right,
-            send a reading with pan_serviced set to true.
+            send a reading with pan_serviced set to true. If the readings were right, accept them on
+            the page.
 
       # A retired pan can never return to its level, so its alert would never clear.
       - alert: PanStillShifted
@@ -43,7 +44,7 @@ groups:
           summary: *shift
           action: >-
             Its readings and fills carry the flag "shifted". Repair the pan or, if the new level is
-            right, accept it by sending a reading with pan_serviced set to true.
+            right, accept it on the page.
 
       - alert: StationSilent
         expr: station:panfill_silent:days > 3
@@ -52,8 +53,8 @@ groups:
         annotations:
           summary: "{{ $labels.station }} has sent nothing for {{ $value }} days"
           action: >-
-            Look for its messages on the rejected topic, then check its logger, power and link.
-            Send the missed readings when you have them.
+            Look for an unreadable file or rejected messages, then check its logger, power and link.
+            Its days are being estimated. Send the missed readings when you have them.
 
       # After a year the pan counts as retired, and its days are marked "extrapolated".
       - alert: PanNotRead
@@ -77,7 +78,7 @@ groups:
         annotations:
           summary: 'The latest reading from any station is {{ printf "%.0f" $value }} days old'
           action: >-
-            Check the feed that writes to the readings topic, and that it uses the workers' broker
+            Check whatever writes to the folder, or to the readings topic with the workers' broker
             and prefix. A finished replay of old records raises this too.
 
       # Errors are larger every summer, so only a doubling counts.

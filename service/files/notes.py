@@ -44,6 +44,11 @@ class Notes:
         for remark, subjects in other._subjects.items():
             self._subjects.setdefault(remark, {}).update(subjects)
 
+    def forget(self, subjects: Iterable[str]) -> None:
+        gone = set(subjects)
+        left = ((r, {s: None for s in own if s not in gone}) for r, own in self._subjects.items())
+        self._subjects = {remark: own for remark, own in left if own}
+
     def every_line(self) -> list[str]:
         return [f"{first(subjects)}: {remark}" for remark, subjects in self._subjects.items()]
 

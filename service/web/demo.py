@@ -1,63 +1,48 @@
-"""Running the engine and a comparator in this process, and showing them on a board."""
+"""The demo: readings are written into a folder, a few days at a time, while it is watched."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
 from collections.abc import Iterable
 from datetime import date
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from service.engine.station import Station
-from service.engine.status import Status
-from service.model.settings import Settings
-from service.record.estimate import ESTIMATE
-from service.record.tables import records_of, split_stations
-from service.web.board import Board, Notice
+from service.record.messages import date_texts
+from service.web.board import Notice
 from service.web.tour import tour
+from service.web.watch import Watch
+from service.web.watch_comparisons import Comparisons
 
-STARTING = Notice(
-    "busy",
-    "Starting the engine. The first run compiles it, which can take a minute; later runs do not.",
-)
-REPLAYING = Notice("busy", "Replaying the record. The page follows as readings arrive.")
-FINISHED = Notice("info", "The replay has finished. The page stays up until you press Ctrl-C.")
+_REPLAYING = Notice("busy", "Readings are arriving in the folder. The page follows them.")
 
 
-class Demo:
-    """A network without a broker. ANFIS, being slow, runs only at the station that will leak."""
+def play(
+    batches: Iterable[pd.DataFrame],
+    watch: Watch,
+    comparisons: Comparisons,
+    leaking: str,
+    leak_start: date,
+) -> None:
+    """Run `watch` for ever, adding the next readings whenever it has taken in the last."""
+    board, folder, remaining = watch.board, watch.folder.path, iter(batches)
+    finished = f"The replay has finished. Change a file in {folder}, and the page follows."
+    files: dict[str, Path] = {}
+    _append(next(remaining), folder, files)
+    for refilled in watch.steps():
+        compared = leaking in comparisons.standings
+        board.tour = tour(leaking, watch.filled.get(leaking), leak_start, compared=compared)
+        if refilled:
+            if (batch := next(remaining, None)) is not None:
+                _append(batch, folder, files)
+            board.notify("demo", Notice("info", finished) if batch is None else _REPLAYING)
 
-    def __init__(self, leaking: str, leak_start: date) -> None:
-        self.board = Board(STARTING, replay=True)
-        self.board.tour = tour(leaking, np.empty(0, ESTIMATE), leak_start, compared=False)
-        self._leaking, self._leak_start = leaking, leak_start
-        self._statuses: dict[str, Status] = {}
 
-    def statuses(self) -> list[tuple[str, Status]]:
-        return list(self._statuses.items())
-
-    def play(self, batches: Iterable[pd.DataFrame]) -> None:
-        """Process readings tables as they come."""
-        # These take seconds to import, and by now the page is up.
-        from service.compare.lineup import Lineup
-        from service.compare.live import Comparison
-
-        stations: dict[str, Station] = defaultdict(Station)
-        comparison = Comparison(self._leaking, Lineup(("anfis",)), Settings())
-        compared, seen = False, []
-        for batch in batches:
-            readings = dict(split_stations(batch))
-            for name in readings:
-                self.board.add_estimates(name, stations[name].process(readings[name]))
-                self.board.set_snapshot(name, stations[name].to_bytes())
-                self._statuses[name] = stations[name].status()
-            self.board.notice = REPLAYING
-            if self._leaking in readings:
-                seen.append(batch[batch["station"] == self._leaking])
-                scores = comparison.update(records_of(pd.concat(seen))[self._leaking])
-                self.board.add_scores(self._leaking, scores)
-                compared |= any("anfis" in score.estimates_mm for score in scores)
-                days = self.board.days(self._leaking)
-                self.board.tour = tour(self._leaking, days, self._leak_start, compared=compared)
-        self.board.notice = FINISHED
+def _append(readings: pd.DataFrame, folder: Path, files: dict[str, Path]) -> None:
+    """Each station's rows at the end of a file of its own."""
+    table = readings.assign(date=date_texts(readings)).drop(columns="monthly", errors="ignore")
+    for name, rows in table.groupby("station", observed=True):
+        stem = re.sub(r"[^A-Za-z0-9]+", "-", str(name))[:40]
+        path = files.setdefault(str(name), folder / f"{len(files) + 1}-{stem}.csv")
+        rows.to_csv(path, mode="a", header=not path.exists(), index=False)

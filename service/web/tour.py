@@ -1,13 +1,15 @@
-"""The demo's guide. Each step quotes what the engine really did, and waits until it has."""
+"""The demo's guide. Each step quotes what the model really did, and waits until it has."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 import numpy as np
 
-from service.record.estimate import Source
+from service.network.filled import Filled
+from service.record.estimate import ESTIMATE, Source
 from service.web.alarms import find_alarms
 from service.web.series import Days
 from service.web.words import count, long_date
@@ -21,16 +23,18 @@ class Step:
     text: str
     station: str | None = None
     day: date | None = None
+    card: Literal["daily", "ratio", "error"] = "daily"  # the chart to scroll to
 
 
-def tour(station: str, days: Days, leak_start: date, *, compared: bool) -> list[Step]:
+def tour(station: str, filled: Filled | None, leak_start: date, *, compared: bool) -> list[Step]:
     """The steps for the station whose pan starts to leak on `leak_start`."""
+    days = filled.rows if filled else np.empty(0, ESTIMATE)
     # Examples come from before the leak, so that they hold still while the replay goes on.
     sound = days[days["date"] < np.datetime64(leak_start)]
     rival = Step("DENFIS beside ANFIS", "ANFIS is being trained on the same readings.")
     if compared:
         text = "One learns from each reading, the other is refitted in batches. See Rolling error."
-        rival = Step(rival.title, text, station)
+        rival = Step(rival.title, text, station, card="error")
     return [_gap(station, sound), _total(station, sound), _leak(station, days, leak_start), rival]
 
 
@@ -43,7 +47,7 @@ def _gap(station: str, days: Days) -> Step:
     return Step(
         title,
         f"{long_date(day['date'].item())} has no reading. Its weather gives "
-        f"{day['pan_mm']:.1f} mm, within {day['lower_mm']:.1f} to {day['upper_mm']:.1f}.",
+        f"{day['pan_mm']:.1f} mm, within {day['pan_lower_mm']:.1f} to {day['pan_upper_mm']:.1f}.",
         station,
         day["date"].item(),
     )
@@ -66,7 +70,8 @@ def _leak(station: str, days: Days, start: date) -> Step:
     title = "A leak is caught"
     began = f"A synthetic leak starts on {long_date(start)}."
     for alarm in find_alarms(days):
-        if alarm.raised >= start and alarm.shift_pct > 0:
+        if alarm.raised >= start and alarm.high:
             delay = count((alarm.raised - start).days, "day")
-            return Step(title, f"{began} The alarm came {delay} later.", station, alarm.raised)
+            text = f"{began} The alarm came {delay} later."
+            return Step(title, text, station, alarm.raised, "ratio")
     return Step(title, f"{began} No alarm yet.")

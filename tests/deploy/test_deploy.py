@@ -14,10 +14,10 @@ from deploy.grafana.build import FOLDER, boards
 from service.stream import clients
 from service.web.metrics.stations import METRICS, PREFIX
 from simulators.synthetic import LAST_DATE
+from tests.support.prometheus import RULE_FILES
 
 ROOT = Path(__file__).parents[2]
 PROMETHEUS = ROOT / "deploy" / "prometheus"
-RULE_FILES = sorted(PROMETHEUS.glob("*.rules.yml"))
 LEAKING = "synthetic-arid-1"
 
 
@@ -48,9 +48,10 @@ def test_every_container_is_pinned_confined_and_watched(name):
     assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
     assert "test" in service["healthcheck"] or service["restart"] == "no"
     for mount in service.get("volumes", []):
-        if mount.startswith("."):
+        source = re.sub(r"\$\{\w+:-(.*)\}", r"\1", mount).split(":")[0]
+        if source.startswith("."):
             assert mount.endswith(":ro")
-            assert (ROOT / mount.split(":")[0]).is_dir()
+            assert (ROOT / source).is_dir()
 
 
 def test_grafana_has_no_account_and_visitors_only_look():
@@ -86,10 +87,15 @@ def test_the_boards_on_disk_are_current():
 
 @pytest.mark.kafka
 @pytest.mark.prometheus
-def test_every_panel_has_data_after_the_replay_that_compose_runs(site, prometheus, check_metrics):
-    targets = {}
-    for name in ("worker", "comparator"):
-        worker = site.start(*SERVICES[name]["command"])
+def test_every_panel_has_data_after_the_replay_that_compose_runs(
+    site, prometheus, check_metrics, tmp_path
+):
+    records, targets = tmp_path / "records", {}
+    records.mkdir()
+    (records / "broken.csv").write_text("not a record\n")
+    mounts = {"/records": records, "--state-dir=/home/panfill/sent": f"--state-dir={tmp_path}"}
+    for name in ("worker", "comparator", "follow"):
+        worker = site.start(*(mounts.get(word, word) for word in SERVICES[name]["command"]))
         targets[f"panfill-{name}"] = [worker.wait_for_log(r"http://([\d.:]+)/metrics")[1]]
     server = prometheus(targets, RULE_FILES)
     server.wait_for("count(panfill_partitions > 0) == 2")
@@ -99,7 +105,7 @@ def test_every_panel_has_data_after_the_replay_that_compose_runs(site, prometheu
         producer.send(site.connection.topic("readings"), b"not JSON").get()
     at_the_end = f"{PREFIX}last_reading_timestamp_seconds == {LAST_DATE.timestamp():.0f}"
     server.wait_for(f"count({at_the_end}) == 7")  # the eighth has fallen silent
-    for alert in ("MessagesRejected", "StationSilent", "PanStillShifted"):
+    for alert in ("MessagesRejected", "StationSilent", "PanStillShifted", "FileUnreadable"):
         server.wait_for(f'ALERTS{{alertname="{alert}"}}')
     server.wait_for(f'ALERTS{{alertname="PanDrifting",station="{LEAKING}"}}')
     server.wait_for(f'panfill_comparator_retrain_seconds{{station="{LEAKING}"}}')
@@ -118,8 +124,13 @@ def test_every_panel_has_data_after_the_replay_that_compose_runs(site, prometheu
     chooser = json.loads(boards()["station.json"])["templating"]["list"][0]["query"]
     series, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", chooser).groups()
     assert LEAKING in server.api(f"label/{label}/values", **{"match[]": series})
-    for series in set(re.findall(r"\bpanfill_\w+", " ".join(rule["expr"] for rule in ALERTS))):
+    relied_on = set(re.findall(r"\bpanfill_\w+", " ".join(rule["expr"] for rule in ALERTS)))
+    for series in relied_on - {"panfill_failed_outputs"}:  # which only `watch` has
         assert server.query(f'{{__name__=~".*{series}.*"}}'), f"an alert relies on {series}"
+    span = f"{LEAKING},2024-11-01,2024-12-31"
+    (records / "edits.csv").write_text(f"station,from,to,action\n{span},accept\n")
+    server.wait_for(f'absent(ALERTS{{alertname=~"Pan.*(Drifting|Shifted)",station="{LEAKING}"}})')
+    assert server.query(f'{PREFIX}drift{{station="{LEAKING}"}} == 0')
     for (address,) in targets.values():
         with urllib.request.urlopen(f"http://{address}/metrics") as scrape:
             check_metrics(scrape.read())

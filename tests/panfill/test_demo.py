@@ -1,12 +1,12 @@
 """`panfill demo`, and the story that it tells."""
 
 import signal
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from service.web.demo import Demo
 from simulators.story import StoryError, own_story
 from simulators.synthetic import network
 from tests.support.browser import chart
@@ -35,7 +35,7 @@ def test_the_demo_tells_its_story(page, check_metrics, tmp_path):
     check_metrics(metrics)
 
 
-def test_on_a_users_record_the_faults_go_into_a_copy():
+def test_on_a_users_record_the_faults_go_into_a_copy(tmp_path):
     table = network(stations=2, years=2, seed=1).assign(station=lambda t: t["station"].str[10:])
     story = own_story(table)
     assert story.leaking.endswith("(copy with synthetic faults)")
@@ -43,11 +43,13 @@ def test_on_a_users_record_the_faults_go_into_a_copy():
     pd.testing.assert_frame_equal(
         own.sort_values(["station", "date"], ignore_index=True), table, check_dtype=False
     )
-
-    demo = Demo(story.leaking, story.leak_start)
-    demo.play(story.batches(play_s=0.01))
-    assert [step.station for step in demo.board.tour] == [story.leaking] * 4
-    assert len(demo.statuses()) == 3
+    table.to_csv(tmp_path / "own.csv", index=False)
+    demo = Process([PANFILL, "demo", tmp_path / "own.csv", "--port", "0"], tmp_path / "log")
+    try:
+        demo.wait_for_log("Updated 3 stations")
+    finally:
+        demo.stop(signal.SIGTERM)
+    assert not Path(demo.wait_for_log(r"are in (\S+),")[1]).exists()
 
 
 @pytest.mark.parametrize("dropped", [[], ["pan_mm"]])

@@ -9,9 +9,11 @@ import urllib.error
 import urllib.parse
 import urllib.request
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
+RULE_FILES = sorted((Path(__file__).parents[2] / "deploy" / "prometheus").glob("*.rules.yml"))
 PATIENCE_S = 180  # only a failing test waits this long
 
 

@@ -1,0 +1,1 @@
+"""Keeping up with a folder in which people and loggers write."""
