@@ -35,13 +35,14 @@ def inspect(files: Files, reading: ReadOptions) -> None:
     if records.monthly:
         show_table(describe.MONTHS_HEADER, describe.month_rows(records.table))
     else:
-        from service.engine.network import fill_network
         from service.model.settings import Settings
+        from service.network.fill import fill_network
+        from service.record.tables import records_of
 
         announce_compiling()
         with progress("Looking for totals"):
-            filled = fill_network(records.table, Settings())
-            stations = [describe.station_row(name, days) for name, _, days in filled]
+            filled = fill_network(records_of(records.table), Settings(), live=True)
+            stations = [describe.station_row(each.name, each.rows) for each in filled]
         show_table(describe.STATION_HEADER, stations)
     for text in records.every_note:
         say(f"Note: {text}")

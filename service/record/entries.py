@@ -19,8 +19,10 @@ from service.record.reading import EXTRA_PREFIX, FIELDS, WEATHER_FIELDS
 
 Origin = tuple[int, int, int]  # a message's first Kafka timestamp in ms, partition and offset
 
+FROM_FILE = -1  # in place of a partition
 WITHDRAWN = np.inf
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_LATEST_MS = 10**14  # in the year 5138
 _known_fields = itemgetter(*FIELDS)
 
 
@@ -99,6 +101,11 @@ def text_code(text: str) -> float:
     return float(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest()))
 
 
+def time_of(timestamp_ms: int) -> dt.datetime:
+    """A Kafka timestamp as a time. Senders set it, so it may be anything."""
+    return _EPOCH + dt.timedelta(milliseconds=min(max(timestamp_ms, 0), _LATEST_MS))
+
+
 def microseconds(time: dt.datetime) -> int:
     return (time - _EPOCH) // dt.timedelta(microseconds=1)
 
@@ -162,7 +169,7 @@ def from_messages(readings: Sequence[Reading], origins: Sequence[Origin], kind: 
     for row in [row for row, member in enumerate(members) if member["correction"]]:
         reading = readings[row]
         ranks["kind"][row] = Kind.CORRECTION
-        ranks["at_us"][row] = microseconds(reading.at) if reading.at else 1000 * origins[row][0]
+        ranks["at_us"][row] = microseconds(reading.at or time_of(origins[row][0]))
         given = reading.model_fields_set
         values[row, np.isnan(values[row]) & [name in given for name in fields]] = WITHDRAWN
     texts = {code: text for text, code in codes.items()}

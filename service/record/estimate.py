@@ -1,8 +1,8 @@
-"""The fields of an estimate, as the engine emits them.
+"""The fields of an estimate, as the model gives them.
 
-An *estimates table* is a DataFrame with a categorical `station` and the fields of `ESTIMATE`
-but `patch`, one row per station and day, sorted by both. `source` and `flags` stay integers until
-they are shown or written.
+An *estimates table* is a DataFrame with a categorical `station` and the fields of `ESTIMATE`, one
+row per station and day, sorted by both. `source` and `flags` stay integers until they are
+shown or written.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ class Source(enum.IntEnum):
 
 
 class Flag(enum.IntEnum):
-    """The bits of `flags`. Snapshots store them, so a bit keeps its meaning for good."""
+    """The bits of `flags`."""
 
     DRIFT_UP = 1
     DRIFT_DOWN = 2
@@ -38,7 +38,6 @@ class Flag(enum.IntEnum):
     SUSPECT = 8
     STUCK = 16
     INFERRED_TOTAL = 32
-    LATE = 64
     CORRECTED = 128
     UNCALIBRATED = 256
     BAD_WEATHER = 512
@@ -68,7 +67,7 @@ ESTIMATE = np.dtype(
         ("upper_mm", "f8"),
         ("flags", "u4"),
         ("pan_days", "u2"),  # days that the reading covers; 0 without one
-        ("expected_mm", "f8"),  # at the pan's accepted level; NaN if the model never saw the day
+        ("expected_mm", "f8"),  # at the pan's accepted level
         ("shift_pct", "f8"),  # how far the pan has moved from that level; NaN unless shifted
         ("shift_start", "M8[D]"),  # about when it moved; NaT unless shifted
         ("rules", "u2"),
@@ -76,23 +75,14 @@ ESTIMATE = np.dtype(
         ("pan_upper_mm", "f8"),
         ("adjusted_mm", "f8"),  # what a sound pan would have read
         ("replaced_mm", "f8"),  # the first reading, if a later one replaced or withdrew it
-        ("patch", "?"),  # a reading outside the engine's memory, to lay over the day's estimate
     ],
     align=True,
 )
-
-KEY_SUFFIXES = ("", "/patch", "/days")
 
 
 def is_scored(days: NDArray[np.void] | pd.DataFrame) -> NDArray[np.bool_]:
     """The days that models are judged on: with a sound one-day reading and the model's estimate."""
     return np.asarray((days["source"] == Source.OBSERVED.value) & ~np.isnan(days["expected_mm"]))
-
-
-def key_kinds(rows: NDArray[np.void]) -> NDArray[np.int64]:
-    """Each row's place in `KEY_SUFFIXES`. A row replaces only one of the same day and kind."""
-    days_only = rows["patch"] & np.isnan(rows["observed_mm"])
-    return np.where(days_only, 2, rows["patch"])
 
 
 # The weather behind an estimate, cleaned and with gaps imputed.

@@ -121,16 +121,17 @@ def _forget(entries: Entries, rows: NDArray[np.intp], columns: NDArray[np.intp])
 
 
 def _without_overtaken_carried(entries: Entries) -> Entries:
-    """A carried fill stands until anything is measured that day, and a reading until another."""
+    """A carried fill stands until anything is measured, and a length until its reading comes."""
     is_carried, days = entries.ranks["kind"] == Kind.CARRIED, entries.ranks["day"]
     if not is_carried.any():
         return entries
     is_news = ~is_carried & entries.ranks["daily"]
     measured_days = days[is_news & ~np.isnan(_measurements(entries)).all(axis=1)]
-    read_days = days[is_news & ~np.isnan(entries.column("pan_mm"))]
+    is_resent = is_news & (entries.ranks["kind"] != Kind.CORRECTION)
+    read_days = days[is_resent & ~np.isnan(entries.column("pan_mm"))]
     values, fields = entries.values.copy(), np.array(entries.fields)
     values[np.ix_(is_carried & np.isin(days, measured_days), fields == "carried_mm")] = np.nan
-    values[np.ix_(is_carried & np.isin(days, read_days), fields != "pan_serviced")] = np.nan
+    values[np.ix_(is_carried & np.isin(days, read_days), fields == "pan_days")] = np.nan
     return entries._replace(values=values)
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import calendar
 import datetime as dt
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import chain, repeat
+from itertools import repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -26,8 +26,8 @@ from pydantic import (
 
 from service.record import reading
 from service.record.edits import Edit
-from service.record.estimate import ESTIMATE, KEY_SUFFIXES, Flag, Source, flag_names, key_kinds
-from service.record.reading import EXTRA_PREFIX, FIELDS, Readings, date_of, day_of
+from service.record.estimate import ESTIMATE, Flag, Source, flag_names
+from service.record.reading import EXTRA_PREFIX, day_of
 from service.record.values import EXTRA_NAME, Number, StationName, UtcTime, iso_date
 
 if TYPE_CHECKING:
@@ -43,7 +43,6 @@ _ROW_FIELDS = ESTIMATE.names or ()
 _flag_names = cache(flag_names)
 _iso_text = cache(dt.date.isoformat)
 _is_channel = lru_cache(maxsize=1024)(EXTRA_NAME.fullmatch)
-_known_fields = itemgetter(*FIELDS)
 _estimate_row = itemgetter(*_ROW_FIELDS)
 
 WholeDays = Annotated[  # 3.0 too, as a table with gaps holds it
@@ -142,7 +141,10 @@ class Reading(BaseModel):
 
 
 class Estimate(BaseModel):
-    """One station's day, keyed `STATION/DATE`. A later message revises an earlier one."""
+    """One station's day, keyed `STATION/DATE`. A later message revises an earlier one.
+
+    A message without a value takes the day away.
+    """
 
     station: str
     date: dt.date
@@ -154,9 +156,7 @@ class Estimate(BaseModel):
     upper_mm: float | None = Field(description="Upper end of the 90 % interval.")
     flags: list[Literal[tuple(_FLAGS)]]  # type: ignore[valid-type]
     pan_days: int = Field(description="Days that the reading covers; 0 without one.")
-    expected_mm: float | None = Field(
-        description="What the pan would read at its accepted level; null in a patch."
-    )
+    expected_mm: float | None = Field(description="What the pan would read at its accepted level.")
     shift_pct: float | None = Field(description="How far a shifted pan has moved from that level.")
     shift_start: dt.date | None = Field(description="About when it moved.")
     rules: int = Field(description="Rules in the station's model.")
@@ -164,10 +164,6 @@ class Estimate(BaseModel):
     pan_upper_mm: float = Field(description="Upper end of that interval.")
     adjusted_mm: float = Field(description="What a sound pan would have read.")
     replaced_mm: float | None = Field(description="The first reading, if a later one replaced it.")
-    patch: bool = Field(
-        description="A reading too old to revise the day. It is keyed `STATION/DATE/patch`, or "
-        "`.../days` if it only says `pan_days`, and is laid over the day's estimate."
-    )
 
 
 _validate_reading = Reading.__pydantic_validator__.validate_json
@@ -184,11 +180,16 @@ def parse_message(value: bytes) -> Reading | Edit:
     return message
 
 
-def too_early(message: Reading | Edit, sent_ms: float) -> str | None:
-    """Why a message cannot have been true when it was sent, if so."""
+def too_early(message: Reading | Edit, timestamp_ms: int, sent_ms: float) -> str | None:
+    """Why a message cannot have been true when it was sent, if so.
+
+    `sent_ms` is its timestamp, or the present if that cannot be believed.
+    """
     today = int(sent_ms // _DAY_MS)
-    if message.at and day_of(message.at.date()) > today + reading.FUTURE_DAYS:
-        return f"at is more than {reading.FUTURE_DAYS} days after the message's timestamp"
+    if isinstance(message, Edit) or message.correction:  # nothing could outrank one from the future
+        at_day = day_of(message.at.date()) if message.at else timestamp_ms // _DAY_MS
+        if at_day > today + reading.FUTURE_DAYS:
+            return f"at, by default the timestamp, is more than {reading.FUTURE_DAYS} days ahead"
     if isinstance(message, Edit):
         return None
     date = message.date
@@ -210,7 +211,7 @@ def date_texts(table: pd.DataFrame) -> pd.Series[str]:
     return table.assign(date=texts[codes])["date"]
 
 
-def encode_readings(table: pd.DataFrame, correction: bool = False) -> Iterator[Message]:
+def encode_readings(table: pd.DataFrame) -> Iterator[Message]:
     """A message for each row of a readings table, without its missing values."""
     spell: dict[str, Callable[[Any], Any]] = {
         **dict.fromkeys(("station", "date", "donors"), str),
@@ -225,37 +226,22 @@ def encode_readings(table: pd.DataFrame, correction: bool = False) -> Iterator[M
         members = [lead + orjson.dumps({name: plain(value)})[1:-1] for value in values]
         columns.append(np.array([*members, b""], object)[codes].tolist())
     keys = map(str.encode, table["station"].tolist())
-    end = b',"correction":true}' if correction else b"}"
-    return zip(keys, map(b"".join, zip(*columns, repeat(end))), strict=True)
+    return zip(keys, map(b"".join, zip(*columns, repeat(b"}"))), strict=True)
 
 
 def encode_edit(edit: Edit) -> Message:
     return edit.station.encode(), edit.model_dump_json(by_alias=True).encode()
 
 
-def tombstones(station: str, days: Iterable[int]) -> Iterator[tuple[bytes, None]]:
-    """The messages that take these days' estimates off the topic."""
-    return ((f"{station}/{date_of(int(day))}".encode(), None) for day in days)
-
-
-def stack_readings(messages: Sequence[Reading], extras: tuple[str, ...]) -> Readings:
-    """One station's messages as the arrays that the engine takes."""
-    days = [message.date.toordinal() - EPOCH_ORDINAL for message in messages]
-    known = np.fromiter(chain.from_iterable(map(_known_fields, map(vars, messages))), np.float64)
-    further = [[message.__pydantic_extra__.get(name) for message in messages] for name in extras]
-    values = np.column_stack([known.reshape(-1, len(FIELDS)), *np.array(further, np.float64)])
-    return Readings(np.array(days, np.int64), values, extras)
-
-
 def encode_estimates(station: str, rows: NDArray[np.void]) -> Iterator[Message]:
     """A message for each `ESTIMATE` row."""
     fields: dict[str, Any] = {"station": station}  # one for all rows, as a new one is slow to grow
-    for row, kind in zip(rows.tolist(), key_kinds(rows).tolist(), strict=True):
+    for row in rows.tolist():
         fields.update(zip(_ROW_FIELDS, row, strict=False))
         fields["date"] = date = _iso_text(fields["date"])
         fields["source"] = _SOURCES[fields["source"]]
         fields["flags"] = _flag_names(fields["flags"])
-        yield f"{station}/{date}{KEY_SUFFIXES[kind]}".encode(), orjson.dumps(fields)
+        yield f"{station}/{date}".encode(), orjson.dumps(fields)
 
 
 def decode_estimate(value: bytes) -> tuple[str, tuple[Any, ...]]:

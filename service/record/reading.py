@@ -1,4 +1,4 @@
-"""The fields of a reading, and readings as the arrays that the engine takes.
+"""The fields of a reading, and their limits.
 
 A *readings table* is a DataFrame with `station` (text), `date` (datetime64) and, as floats, any
 of `FIELDS` and any `x_` columns. NaN means missing. It may also have `donors` (names separated by
@@ -8,10 +8,6 @@ semicolons) and `monthly` (true where a row holds the daily means of the month t
 from __future__ import annotations
 
 import datetime as dt
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 WEATHER_FIELDS = (
     "tmax_c",
@@ -37,7 +33,6 @@ MAX_PAN_DAYS = 366
 MAX_MAGNITUDE = 1e12  # no instrument reads more, and the square of this still fits a float32
 EARLIEST_DATE = "1800-01-01"
 FUTURE_DAYS = 2  # time zones and clock skew put an honest date this far ahead
-LONG_JUMP_DAYS = 60  # a date further than this past a station's last may be mistyped
 
 # Weather outside these is impossible, and is treated as missing.
 WEATHER_RANGES = {
@@ -65,21 +60,3 @@ def day_of(date: dt.date) -> int:
 
 def date_of(day: int) -> dt.date:
     return _EPOCH + dt.timedelta(day)
-
-
-class Readings(NamedTuple):
-    """One station's readings, in the order they arrived.
-
-    Attributes
-    ----------
-    days
-        Each reading's date, in days since 1970-01-01.
-    values
-        A row per reading: `FIELDS`, then `extras`. NaN is missing, and true is 1.
-    extras
-        The names of the `x_` columns.
-    """
-
-    days: NDArray[np.int64]
-    values: NDArray[np.float64]
-    extras: tuple[str, ...] = ()

@@ -21,6 +21,7 @@ from service.record.daily import lay_out
 from service.record.days import Days, Site
 from service.record.edits import MAX_EDITS, Edit, FieldEdits
 from service.record.entries import (
+    FROM_FILE,
     NO_ENTRIES,
     WITHDRAWN,
     Entries,
@@ -31,6 +32,7 @@ from service.record.entries import (
     from_estimates,
     from_messages,
     microseconds,
+    time_of,
 )
 from service.record.estimate import Flag
 from service.record.merging import combine, is_row, merge
@@ -115,10 +117,6 @@ class Record:
         return spans[-1][1] if (spans := self.outline.spans) else None
 
     @property
-    def n_pieces(self) -> int:
-        return len(self._years) + len(self._edits)
-
-    @property
     def site(self) -> Site:
         latest = {**self.outline.latest, **self._set_facts}
         return Site(**{name: latest[name] for name in Site._fields if name in latest})
@@ -171,11 +169,6 @@ class Record:
         rows = merged.take(is_row(merged))
         rows.values[rows.values == WITHDRAWN] = np.nan
         return rows.without_empty_fields()
-
-    @property
-    def changed_from(self) -> int | None:
-        """What `revised_from` would give, without resetting it."""
-        return self._revised_from
 
     def revised_from(self) -> int | None:
         """The earliest day whose readings or edits have changed since the last call."""
@@ -293,8 +286,8 @@ class Record:
 
 
 def _timed(edit: Edit, origin: Origin) -> Edit:
-    """The edit with its `at`, which one from a file, whose timestamp is 0, may go without."""
-    if edit.at or origin[0] <= 0:
+    """The edit with its `at`, which only one from a file may go without."""
+    timestamp_ms, partition, _ = origin
+    if edit.at or partition == FROM_FILE:
         return edit
-    sent = dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(milliseconds=origin[0])
-    return edit.model_copy(update={"at": sent})
+    return edit.model_copy(update={"at": time_of(timestamp_ms)})

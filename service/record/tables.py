@@ -1,8 +1,8 @@
-"""Between tables of a whole network and the arrays of one station."""
+"""Between tables of a whole network, and each station's record or estimates."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,17 @@ from numpy.typing import NDArray
 
 from service.errors import PanfillError
 from service.record.edits import Edit
-from service.record.entries import NO_ENTRIES, Entries, Kind, concatenate, text_code, unranked
+from service.record.entries import (
+    FROM_FILE,
+    NO_ENTRIES,
+    Entries,
+    Kind,
+    concatenate,
+    text_code,
+    unranked,
+)
 from service.record.estimate import ESTIMATE
-from service.record.reading import EXTRA_PREFIX, FIELDS, MAX_EXTRAS, Readings
+from service.record.reading import EXTRA_PREFIX, FIELDS, MAX_EXTRAS
 from service.record.record import Record
 
 
@@ -55,7 +63,7 @@ def add_edits(records: Mapping[str, Record], edits: Iterable[Edit]) -> None:
     """Give a table's edits to those of the records that they name, ranked in the table's order."""
     for place, edit in enumerate(edits):
         if edit.station in records:
-            for _, why in records[edit.station].add([(edit, (0, 0, place))]):
+            for _, why in records[edit.station].add([(edit, (0, FROM_FILE, place))]):
                 raise PanfillError(f"station {edit.station}: {why}")
 
 
@@ -80,33 +88,12 @@ def readings_table(records: Mapping[str, Record]) -> pd.DataFrame:
     return table
 
 
-def split_stations(table: pd.DataFrame) -> Iterator[tuple[str, Readings]]:
-    """Each station's readings by date, and the stations by name. Equal dates keep their order."""
-    extras = tuple(sorted(name for name in table.columns if name.startswith(EXTRA_PREFIX)))
-    columns = {
-        i: table[name].to_numpy(np.float64, na_value=np.nan)
-        for i, name in enumerate(FIELDS + extras)
-        if name in table
-    }
-    days = table["date"].to_numpy().astype("M8[D]").view(np.int64)
-    groups = table.groupby("station", observed=True, sort=False).indices
-    for name in sorted(groups, key=str):
-        rows = np.asarray(groups[name])
-        rows = rows[np.argsort(days[rows], kind="stable")]
-        values = np.full((len(rows), len(FIELDS) + len(extras)), np.nan)
-        for i, column in columns.items():
-            values[:, i] = column[rows]
-        yield str(name), Readings(days[rows], values, extras)
-
-
 def join_estimates(stations: Mapping[str, NDArray[np.void]]) -> pd.DataFrame:
     """The estimates table of stations whose rows are each in date order."""
     names = sorted(stations)
     parts = [np.empty(0, ESTIMATE), *(stations[name] for name in names)]
     codes = np.repeat(np.arange(len(names)), [len(part) for part in parts[1:]])
     columns = {"station": pd.Categorical.from_codes(codes, pd.Index(names, dtype=str))} | {
-        field: np.concatenate([part[field] for part in parts])
-        for field in ESTIMATE.names or ()
-        if field != "patch"
+        field: np.concatenate([part[field] for part in parts]) for field in ESTIMATE.names or ()
     }
     return pd.DataFrame(columns, copy=False)

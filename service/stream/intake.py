@@ -81,7 +81,7 @@ def parse(record: ConsumerRecord, origin: Origin) -> Accepted | Rejection:
         return Rejection(record, origin, *_explain(error))
     if record.key and record.key != message.station.encode():
         return Rejection(record, origin, Reason.WRONG_KEY, f"the key must be {message.station}")
-    if why := too_early(message, _sent_ms(origin[0])):
+    if why := too_early(message, origin[0], _sent_ms(origin[0])):
         return Rejection(record, origin, Reason.FUTURE_DATE, why)
     return Accepted(message, origin, record)
 

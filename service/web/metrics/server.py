@@ -14,8 +14,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from prometheus_client import REGISTRY, CollectorRegistry, generate_latest
 from prometheus_client.exposition import ThreadingWSGIServer, gzip_accepted
 
-from service.engine.status import Status
 from service.errors import PanfillError
+from service.station.status import Status
 from service.web.metrics.stations import station_metrics
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
-from service.engine.status import Status
 from service.record.estimate import Source
+from service.station.status import Status
 
 PREFIX = "panfill_station_"
 _DAY_S = 86_400

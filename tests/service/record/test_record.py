@@ -231,6 +231,16 @@ def test_a_carried_fill_stands_until_readings_or_weather_come():
     days = laid_out(record)
     np.testing.assert_array_equal(days.carried_mm, [np.nan, np.nan, np.nan, 7.0])
     np.testing.assert_array_equal(days.observed_mm, [4.0, np.nan, 3.0, np.nan])
+    record.add(sent(*pan(4.5, correction=True)))
+    assert laid_out(record).replaced_mm.dropna().to_dict() == {DAY: 4.0}
+
+
+@pytest.mark.parametrize("timestamp_ms", [-1, 2**63 - 1])
+def test_any_timestamp_can_be_kept(timestamp_ms):
+    record = Record()
+    messages = sent(*pan(4.0, correction=True), edit("reject"))
+    record.add([(message, (timestamp_ms, 0, 0)) for message, _ in messages])
+    assert Record.unpack(record.pack()).edits[0].at is not None
 
 
 def test_a_record_survives_its_pieces_and_its_table():
@@ -239,7 +249,7 @@ def test_a_record_survives_its_pieces_and_its_table():
     assert records_of(readings_table({"a": record}))["a"] == record
     record.add(sent(*pan(99.0), edit("reject", by="É", reason="a\nb")))
     pieces = record.pack()
-    assert len(pieces) == record.n_pieces == 5
+    assert len(pieces) == 5
     assert Record.unpack(pieces) == record != record_of(month)
     record.add(sent(*pan(5.0, date="2021-03-11")))
     assert list(record.pack()) == ["2021"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from prometheus_client import CollectorRegistry, Counter
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.engine.status import Errors, Status
+from service.station.status import Errors, Status
 from service.web.metrics.server import ListenError, exposition, listening, metrics_app
 from service.web.metrics.stations import METRICS, PREFIX, station_metrics
 
