@@ -6,7 +6,7 @@ from functools import partial
 
 from panfill.connecting import connects
 from panfill.console import announce_compiling
-from panfill.outputs import WATER_YEAR_START, WaterYearStart
+from panfill.outputs import WATER_YEAR_START, PanCoefficient, WaterYearStart, parse_pan_coefficient
 from panfill.serving import Address, serves, serving_page
 from service.stream.connection import Connection
 from service.stream.logs import log_to_stderr
@@ -15,7 +15,10 @@ from service.stream.logs import log_to_stderr
 @connects
 @serves
 def dashboard(
-    connection: Connection, address: Address, water_year_start: WaterYearStart = WATER_YEAR_START
+    connection: Connection,
+    address: Address,
+    water_year_start: WaterYearStart = WATER_YEAR_START,
+    pan_coefficient: PanCoefficient = None,
 ) -> None:
     """Serve the page for the whole network, from Kafka. Edits made on it go to the workers."""
     from service.stream.follow import follow
@@ -26,7 +29,8 @@ def dashboard(
 
     log_to_stderr(as_json=False)
     announce_compiling()
-    board = Board(water_year_start=water_year_start)
+    coefficients = parse_pan_coefficient(pan_coefficient)
+    board = Board(water_year_start=water_year_start, pan_coefficient=coefficients)
     feed = Feed(board)
     with serving_page(
         board,

@@ -70,7 +70,7 @@ class Board:
         self._provenance = Provenance()
         self._validation: pd.DataFrame | None = None
         # From a random start, so that a page left open notices a restarted server.
-        self._version = self._described_version = secrets.randbits(48)
+        self._version = self._provenance_version = secrets.randbits(48)
         self._station_versions: dict[str, int] = {}
 
     def put(self, filled: Filled, edits: Iterable[Edit] = ()) -> None:
@@ -113,8 +113,12 @@ class Board:
     def describe(self, provenance: Provenance, validation: pd.DataFrame | None = None) -> None:
         """Say how the record was made, and how well its hidden readings were refilled."""
         with self._lock:
+            for name in self._pages:
+                renamed = provenance.names.get(name) != self._provenance.names.get(name)
+                if renamed or validation is not self._validation:
+                    self._touch(name)
             self._provenance, self._validation = provenance, validation
-            self._described_version = self._version = self._version + 1
+            self._provenance_version = self._version = self._version + 1
 
     def notify(self, subject: object, notice: Notice | None) -> None:
         """Replace what the page says on a subject, such as a file."""
@@ -153,12 +157,12 @@ class Board:
         """It changes whenever a station's view does, or without a station any view."""
         with self._lock:
             own = self._version if station is None else self._station_versions.get(station)
-            return f"{own} {self._described_version} {self.today()}"
+            return f"{own} {self.today()}"
 
     def status(self, station: str | None = None) -> dict[str, Any]:
         """What a page polls."""
         return {
-            "version": self.version(station),
+            "version": f"{self.version(station)} {self._provenance_version}",
             "notices": self.notices() or self._age_notices(),
             "tour": self.tour,
         }

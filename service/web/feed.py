@@ -35,7 +35,7 @@ class Feed:
 
     def unready(self) -> str | None:
         """Why the board is not up to date with the topics, if it is not."""
-        return self._trouble and self._trouble.text
+        return trouble.text if (trouble := self._trouble) else None
 
     def take(self, update: Update) -> None:
         if update.reset:
@@ -75,7 +75,7 @@ class Feed:
         through = {
             name: date_of(day)
             for name, record in self._records.items()
-            if record.stretches and (day := silent_through(record.stretches[-1][1], day_of(today)))
+            if (day := silent_through(record.last_day, day_of(today))) is not None
         }
         changed = {name: self._records[name] for name in self._unfilled}
         for name in self._network.update(changed, through):

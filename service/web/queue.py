@@ -75,7 +75,7 @@ class _Doubts:
             yield Item(self._filled.name, kinds, *span, words, spell.status, decision)
         for alarm in alarms:
             side = "high" if alarm.high else "low"
-            words = f"{_raised(alarm)}, as the pan read {side}. Hindsight finds no spell there."
+            words = f"{_raised(alarm)}, as the pan read {side}. It is part of no spell."
             yield self._item("alarm", alarm.since, alarm.last, words)
 
     def of_sensors(self) -> Iterator[Item]:

@@ -155,11 +155,11 @@ def _headline(page: StationPage, today: date, proper_name: str | None) -> dict[s
 
 
 def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """A table's rows for JSON, with dates as days."""
+    """A table's rows for JSON, with dates as days. NaN becomes null there."""
     columns = [
         column.to_numpy().astype("M8[D]").tolist()
         if column.dtype.kind == "M"
-        else column.to_numpy(object, na_value=None).tolist()
+        else column.to_numpy(object, na_value=np.nan).tolist()
         for _, column in table.items()
     ]
     names = list(table.columns)

@@ -1,6 +1,7 @@
 // A chart that keeps itself drawn: when Plotly arrives, at a new width, in a new theme, on paper.
 
-import { h } from "dom.js";
+import { fill, h } from "dom.js";
+import { key } from "key.js";
 import { attempt, notify } from "notices.js";
 import { onPaper, PAPER_PX } from "paper.js";
 import { captioned, CONFIG, styled } from "plot.js";
@@ -16,6 +17,8 @@ export class Chart {
   #figure; // a function from a width to { traces, layout }
   #inputs = [];
   #widthPx;
+  #prepared;
+  key = h("ul.key.hint");
 
   // `subject` is what a saved picture is of: a station's name, or "Network".
   constructor(subject, label, heightPx) {
@@ -23,7 +26,7 @@ export class Chart {
     this.element = h("div.chart", { role: "img", "aria-label": label });
     this.element.style.height = `${heightPx}px`;
     new ResizeObserver(() => {
-      if (drawn.has(this) && this.#room() !== this.#widthPx) schedule(this);
+      if (drawn.has(this) && this.#room() !== this.#widthPx) this.refresh();
     }).observe(this.element);
   }
 
@@ -32,15 +35,22 @@ export class Chart {
     const same = inputs.every((input, index) => input === this.#inputs[index]);
     if (same && drawn.has(this)) return;
     [this.#inputs, this.#figure] = [inputs, figure];
+    this.refresh();
+  }
+
+  // Take up the chart's room at once, so that the page does not move when Plotly gets to it.
+  refresh() {
+    this.#widthPx = this.#room();
+    const figure = this.#figure(this.#widthPx);
+    this.#prepared = this.#styled(figure, this.#widthPx);
+    this.element.style.height = `${this.#prepared.layout.height}px`;
+    fill(this.key, key(figure));
     schedule(this);
   }
 
   draw() {
-    this.#widthPx = this.#room();
-    if (!this.#widthPx) return;
-    const { data, layout } = this.#styled(this.#widthPx);
-    this.element.style.height = `${layout.height}px`;
-    Plotly.react(this.element, data, layout, CONFIG);
+    if (!this.#widthPx) return; // its card is hidden
+    Plotly.react(this.element, this.#prepared.data, this.#prepared.layout, CONFIG);
     this.onDrawn?.();
   }
 
@@ -61,8 +71,7 @@ export class Chart {
     return onPaper() ? PAPER_PX : this.element.clientWidth;
   }
 
-  #styled(width) {
-    const { traces, layout } = this.#figure(width);
+  #styled({ traces, layout }, width) {
     return styled(traces, { width, height: parseFloat(this.element.style.height), ...layout });
   }
 
@@ -71,7 +80,7 @@ export class Chart {
     if (!window.Plotly) throw new Error("the chart library has not loaded.");
     const caption = `${this.subject}: ${this.label}`;
     document.documentElement.classList.add("light");
-    const figure = captioned(this.#styled(SAVED_PX), caption);
+    const figure = captioned(this.#styled(this.#figure(SAVED_PX), SAVED_PX), caption);
     document.documentElement.classList.remove("light");
     const { width, height } = figure.layout;
     const filename = caption.replace(/[^\p{L}\p{N}]+/gu, "-");
@@ -96,9 +105,10 @@ function drawNext() {
 
 // Draw everything again before returning, for a new theme or medium.
 export function redrawCharts() {
+  for (const chart of drawn) chart.refresh();
   if (!window.Plotly) return;
+  for (const chart of stale) chart.draw();
   stale.clear();
-  for (const chart of drawn) chart.draw();
 }
 
 // Plotly keeps a chart in memory until it is purged.

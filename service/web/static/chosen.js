@@ -37,13 +37,25 @@ function day(station, days, row) {
   const time = days.times[row];
   const source = SOURCES[days.source[row]];
   const [lower, upper] = [days.pan_lower_mm[row], days.pan_upper_mm[row]];
-  const month = station.sums.month.find(({ start }) => start === `${format.iso(time).slice(0, 8)}01`);
+  const month = station.sums.month.find(
+    ({ start }) => start === `${format.iso(time).slice(0, 8)}01`,
+  );
   const flag = ([name, words]) => h("p", {}, words, " ", h("code", {}, name));
-  const donor = (name, index) => [index > 0 && ", ", h("a", { href: href({ station: name, date: format.iso(time) }) }, name)];
+  const donor = (name, index) => [
+    index > 0 && ", ",
+    h("a", { href: href({ station: name, date: format.iso(time) }) }, name),
+  ];
   const headline = [
     h("h3", {}, format.longDay(time)),
     h("b", {}, `${format.exact(days.pan_mm[row])} mm`),
-    h("p.source", { style: `--swatch: var(--${source.name})` }, `${source.meaning} `, h("code", {}, source.name)),
+    h(
+      "p.source",
+      { style: `--swatch: var(--${source.name})` },
+      `${source.meaning} `,
+      h("code", {}, source.name),
+    ),
+    days.adjusted_mm[row] !== null &&
+      h("p", {}, `Adjusted for the spell: ${format.exact(days.adjusted_mm[row])} mm`),
   ];
   const details = {
     "90 % interval":
@@ -51,16 +63,11 @@ function day(station, days, row) {
         ? "None: the day was not filled"
         : `${format.exact(lower)} to ${format.exact(upper)} mm`,
     "Reading as received": reading(days, row),
-    [`Total for ${format.longMonth(time)}`]: [
-      sumInWords(month),
-      h("small", {}, INTERVAL_NOTE),
-    ],
-    "Adjusted for the spell":
-      days.adjusted_mm[row] !== null && `${format.exact(days.adjusted_mm[row])} mm`,
     "Expected of a sound pan": format.mm(days.expected_mm[row]),
+    [`Total for ${format.longMonth(time)}`]: [sumInWords(month), h("small", {}, INTERVAL_NOTE)],
     "Weather used": weather(station, days, row),
-    "Donors to this station": days.source[row] > 0 && station.donors.map(donor),
     Flags: days.flags[row] ? days.flagsInWords(row).map(flag) : "None",
+    "Donors to this station": days.source[row] > 0 && station.donors.map(donor),
   };
   return [headline, details];
 }
@@ -85,10 +92,16 @@ function severalDays(days, rows, first, last) {
   const sum = (value) => rows.reduce((total, row) => total + value(row), 0);
   const counted = (name, number) => number > 0 && `${format.whole(number)} ${name}`;
   const bySource = SOURCES.map(({ name }, code) =>
-    counted(name, sum((row) => days.source[row] === code)),
+    counted(
+      name,
+      sum((row) => days.source[row] === code),
+    ),
   );
   const byFlag = Object.keys(days.flagBits).map((flag) =>
-    counted(flag, sum((row) => days.has(row, flag))),
+    counted(
+      flag,
+      sum((row) => days.has(row, flag)),
+    ),
   );
   const headline = [
     h("h3", {}, format.days(first, last)),

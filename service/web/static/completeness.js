@@ -61,7 +61,7 @@ export function completenessCard() {
     sheets.replaceChildren();
     for (let row = perChart; row < found.length; row += perChart) {
       const sheet = new Chart("Network", LABEL, 100);
-      sheets.append(sheet.element);
+      sheets.append(sheet.key, sheet.element);
       show(sheet, found.slice(row, row + perChart));
     }
   }
@@ -111,7 +111,7 @@ function figure(stations, range, widthPx) {
     mode: "markers",
     marker: { symbol: "square", color: colour(name) },
   });
-  const margin = { ...MARGIN, l: Math.round(labelsPx + 16), t: widthPx < 600 ? 76 : MARGIN.t };
+  const margin = { ...MARGIN, l: Math.round(labelsPx + 16) };
   return {
     traces: [heatmap, ...CLASSES.map(key).reverse()],
     layout: {

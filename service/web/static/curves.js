@@ -23,7 +23,6 @@ export function ratioFigure({ curves, spells, alarms }, range, widthPx) {
   const line = {
     ...points(curves, curves.observed_over_expected, range),
     line: { color: colour("observed"), width: 1.6 },
-    showlegend: false,
     hovertemplate: "%{y:.0%} of expected<extra></extra>",
   };
   const [start, end] = range.map(format.iso);
@@ -40,6 +39,8 @@ export function ratioFigure({ curves, spells, alarms }, range, widthPx) {
     },
     hovertemplate: "Alarm raised<extra></extra>",
   };
+  const ratios = [0.8, 1.2, ...line.y.filter((ratio) => ratio !== null)];
+  const [lowest, highest] = [Math.min(...ratios), Math.max(...ratios)];
   const level = {
     type: "line",
     xref: "paper",
@@ -52,11 +53,10 @@ export function ratioFigure({ curves, spells, alarms }, range, widthPx) {
   return {
     traces: [line, raised],
     layout: {
-      showlegend: true,
       shapes: [level, ...spellShapes(spells, range)],
       annotations: ifEmpty(line.y),
       xaxis: dateAxis(range, widthPx),
-      yaxis: { tickformat: ".0%", autorangeoptions: { include: [0.8, 1.2] } },
+      yaxis: { tickformat: ".0%", range: [lowest - 0.03, highest + 0.03] },
     },
   };
 }
@@ -64,18 +64,17 @@ export function ratioFigure({ curves, spells, alarms }, range, widthPx) {
 export function errorFigure({ curves }, range, widthPx) {
   const traces = Object.entries(curves.rmse_mm).map(([model, rmse], index) => ({
     ...points(curves, rmse, range),
-    name: plain(format.model(model)),
+    name: format.model(model),
     line: {
       width: 1.6,
       color: colour(MODEL_COLOURS[index % MODEL_COLOURS.length]),
       dash: MODEL_DASHES[index % MODEL_DASHES.length],
     },
-    hovertemplate: "%{y:.2f} mm",
+    hovertemplate: `${plain(format.model(model))}: %{y:.2f} mm<extra></extra>`,
   }));
   return {
     traces,
     layout: {
-      showlegend: true,
       annotations: ifEmpty(traces[0].y),
       xaxis: dateAxis(range, widthPx),
       yaxis: { title: { text: "mm a day" }, rangemode: "tozero" },
@@ -112,14 +111,13 @@ export function totalsFigure({ sums, first_day: firstDay, last_day: lastDay }, r
     y: months.map((month) => (month.adjusted_mm === month.pan_mm ? null : month.adjusted_mm)),
     showlegend: months.some((month) => month.adjusted_mm !== month.pan_mm),
     mode: "markers",
-    marker: { color: colour("text"), size: fullness < 1 ? 6 : 3 },
+    marker: { symbol: "circle", color: colour("text"), size: fullness < 1 ? 6 : 3 },
     hoverinfo: "skip",
   };
   const hover = {
     x,
     y: months.map((month) => month.pan_mm),
     mode: "none",
-    showlegend: false,
     text: months.map((month) => sumInWords(month).replace("; ", "<br>")),
     hovertemplate: "%{text}<br>Intervals cover filling alone<extra></extra>",
   };

@@ -49,7 +49,6 @@ export function dailyFigure({ spells }, days, range, widthPx) {
   const hover = {
     ...points(days.pan_mm),
     mode: "none",
-    showlegend: false,
     text: shown.map((row) => SOURCES[days.source[row]].name),
     hovertemplate: "<b>%{y:.1f} mm</b> %{text}<extra></extra>",
   };

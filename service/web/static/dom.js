@@ -43,7 +43,10 @@ function reconcile(parent, fresh) {
 }
 
 function copy(from, to) {
-  if (from.nodeType === Node.TEXT_NODE) return from.data === to.data ? to : from;
+  if (from.nodeType === Node.TEXT_NODE) {
+    if (to.data !== from.data) to.data = from.data;
+    return to;
+  }
   for (const name of to.getAttributeNames()) if (!from.hasAttribute(name)) to.removeAttribute(name);
   for (const { name, value } of from.attributes) {
     if (to.getAttribute(name) !== value) to.setAttribute(name, value);

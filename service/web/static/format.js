@@ -3,7 +3,9 @@
 export const DAY = 86_400_000;
 export const NONE = "–";
 const MONTHS =
-  "January February March April May June July August September October November December".split(" ");
+  "January February March April May June July August September October November December".split(
+    " ",
+  );
 
 export function longMonth(time) {
   const date = new Date(time);
@@ -14,7 +16,8 @@ export const month = (time) => longMonth(time).replace(/(...)\S*/, "$1");
 export const longDay = (time) => `${new Date(time).getUTCDate()} ${longMonth(time)}`;
 export const day = (time) =>
   time == null ? NONE : `${new Date(time).getUTCDate()} ${month(time)}`;
-export const days = (first, last) => (first === last ? day(first) : `${day(first)} to ${day(last)}`);
+export const days = (first, last) =>
+  first === last ? day(first) : `${day(first)} to ${day(last)}`;
 export const iso = (time) => new Date(time).toISOString().slice(0, 10);
 
 // The time of a date such as 2024-02-29, or NaN if there is no such date.

@@ -41,7 +41,8 @@ async function navigate() {
   if (view.data) draw();
   else await refresh();
   if (shown !== view) return;
-  const card = address().card && document.querySelector(`[data-card="${CSS.escape(address().card)}"]`);
+  const card =
+    address().card && document.querySelector(`[data-card="${CSS.escape(address().card)}"]`);
   if (view !== previous && previous) {
     (left?.focus?.isConnected ? left.focus : main).focus({ preventScroll: true });
   }

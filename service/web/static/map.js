@@ -7,13 +7,17 @@ import * as format from "format.js";
 import { STATES } from "parts.js";
 import { colour, plain } from "plot.js";
 
-const HEIGHT_PX = 280;
+const HEIGHT_PX = 250;
 const SMALLEST_DEGREES = 0.5;
 
 export function mapCard() {
   const chart = new Chart("Network", "Map of the stations by state", HEIGHT_PX);
   const hint = h("span");
-  const element = card({ title: "Map", hint, controls: chart.saveButtons() }, chart.element);
+  const element = card(
+    { title: "Map", hint, controls: chart.saveButtons() },
+    chart.key,
+    chart.element,
+  );
   chart.onDrawn = () => {
     chart.element.removeAllListeners("plotly_click");
     chart.element.on("plotly_click", ({ points }) => {
@@ -52,15 +56,14 @@ function figure(stations) {
   const axis = (degrees) => {
     const middle = (Math.min(...degrees) + Math.max(...degrees)) / 2;
     const include = [middle - SMALLEST_DEGREES / 2, middle + SMALLEST_DEGREES / 2];
-    return { ticksuffix: "°", nticks: 5, tickangle: 0, autorangeoptions: { include } };
+    return { ticksuffix: "°", tickangle: 0, autorangeoptions: { include } };
   };
   const middle = (Math.min(...latitudes) + Math.max(...latitudes)) / 2;
   const scaleratio = 1 / Math.max(0.1, Math.cos((middle * Math.PI) / 180));
   return {
     traces: Object.entries(STATES).map(trace),
     layout: {
-      margin: { l: 44, r: 8, t: 32, b: 24 },
-      showlegend: true,
+      margin: { l: 44, r: 8, t: 4, b: 24 },
       hovermode: "closest",
       plot_bgcolor: colour("page"),
       xaxis: axis(longitudes),

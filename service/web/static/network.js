@@ -5,14 +5,10 @@ import { completenessCard } from "completeness.js";
 import { blank, card, fill, h } from "dom.js";
 import * as format from "format.js";
 import { mapCard } from "map.js";
-import { onPaper } from "paper.js";
 import { icon, LongList, searchBox, STATES } from "parts.js";
 import { itemList, queueCount } from "queue.js";
 import { live, load } from "source.js";
 import { stationTable } from "table.js";
-
-const FIRST_ROWS = 15;
-const MORE_ROWS = 200;
 
 export function networkView() {
   let data, address;
@@ -23,7 +19,7 @@ export function networkView() {
   const tiles = h("div.tiles");
   const search = searchBox("Find a station", redraw);
   const order = h("span");
-  const stations = new LongList(FIRST_ROWS, MORE_ROWS, stationTable);
+  const stations = new LongList(stationTable, { first: 15, printed: Infinity });
   const waiting = h("span");
   const queue = h("div");
   const map = mapCard();
@@ -55,8 +51,12 @@ export function networkView() {
     const some = found.length < data.stations.length;
     fill(headline, summary(data.stations, all));
     fill(tiles, Object.keys(STATES).map(tile));
-    fill(order, some && `${found.length} of ${all} match. `, "Those in most need of attention come first.");
-    stations.show(found, "No station matches.", onPaper() ? Infinity : undefined);
+    fill(
+      order,
+      some && `${found.length} of ${all} match. `,
+      "Those in most need of attention come first.",
+    );
+    stations.show(found, "No station matches.");
     fill(waiting, queueCount(data.queue));
     fill(
       queue,

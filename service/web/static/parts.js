@@ -2,6 +2,9 @@
 
 import { fill, h } from "dom.js";
 import * as format from "format.js";
+import { onPaper } from "paper.js";
+
+const MORE_ROWS = 200;
 
 export const STATES = {
   drifting: {
@@ -51,14 +54,15 @@ export class LongList {
   element = h("div");
 
   // `render` makes the element that holds some rows, each with a `data-key`.
-  constructor(first, step, render) {
-    Object.assign(this, { limit: first, step, render });
+  constructor(render, { first, printed }) {
+    Object.assign(this, { render, limit: first, printed });
   }
 
-  show(rows, whenEmpty, limit = this.limit) {
-    const more = Math.min(rows.length - limit, this.step);
+  show(rows, whenEmpty) {
+    const limit = onPaper() ? Math.max(this.limit, this.printed) : this.limit;
+    const more = Math.min(rows.length - limit, MORE_ROWS);
     const onclick = () => {
-      this.limit += this.step;
+      this.limit += MORE_ROWS;
       this.show(rows, whenEmpty);
       this.element.querySelectorAll("[data-key]")[limit].querySelector("a").focus();
     };

@@ -4,10 +4,16 @@ import { DAY } from "format.js";
 
 // Without the mode bar there is no button that uploads a chart. Gestures are in pointer.js.
 export const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false };
-export const MARGIN = { l: 52, r: 12, t: 32, b: 32 };
+export const MARGIN = { l: 52, r: 12, t: 8, b: 32 };
 
-const CAPTION_PX = 36;
+const CAPTION_PX = 84;
 const TICK_PX = 100; // room for "28 Feb 2024"
+const DAY_FORMAT = "%-d %b %Y";
+const TICK_FORMATS = [
+  { dtickrange: [null, 27 * DAY], value: DAY_FORMAT },
+  { dtickrange: [27 * DAY, "M11"], value: "%b %Y" },
+  { dtickrange: ["M11", null], value: "%Y" },
+];
 
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
@@ -20,19 +26,15 @@ export const stamp = (time) => new Date(time).toISOString().slice(0, 16);
 // An axis of whole days, from the start of the first to the end of the last.
 export function dateAxis([first, last], widthPx) {
   const days = (last - first) / DAY + 1;
+  const everyDay = { dtick: DAY, tick0: stamp(first), tickformat: DAY_FORMAT };
   return {
     type: "date",
     range: [first - DAY / 2, last + DAY / 2].map(stamp),
     nticks: Math.max(2, Math.floor(widthPx / TICK_PX)),
-    ...(days * TICK_PX < widthPx && { dtick: DAY }),
-    tickformatstops: [
-      { dtickrange: [null, 27 * DAY], value: "%-d %b %Y" },
-      { dtickrange: [27 * DAY, "M11"], value: "%b %Y" },
-      { dtickrange: ["M11", null], value: "%Y" },
-    ],
+    ...(days * TICK_PX < widthPx ? everyDay : { tickformatstops: TICK_FORMATS }),
     ticklabeloverflow: "hide past div",
     tickangle: 0,
-    hoverformat: "%-d %b %Y",
+    hoverformat: DAY_FORMAT,
     showgrid: false,
     showline: true,
     ticks: "outside",
@@ -52,15 +54,7 @@ export function styled(traces, { xaxis, yaxis, ...layout }) {
     margin: MARGIN,
     xaxis: { ...fixed, ...xaxis },
     yaxis: { ...fixed, ...yaxis },
-    legend: {
-      orientation: "h",
-      x: 0,
-      y: 1.02,
-      yanchor: "bottom",
-      traceorder: "normal",
-      itemsizing: "constant",
-      uirevision: 1,
-    },
+    showlegend: false,
     hovermode: "x unified",
     hoverlabel: {
       bgcolor: colour("card"),
@@ -77,7 +71,14 @@ export function captioned({ data, layout }, caption) {
   const font = { size: 15, color: colour("text") };
   const title = { text: plain(caption), font, x: 0.01, y: 1, yanchor: "top", pad: { t: 14 } };
   const margin = { ...layout.margin, t: layout.margin.t + CAPTION_PX };
-  return { data, layout: { ...layout, title, margin, height: layout.height + CAPTION_PX } };
+  const legend = { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", itemsizing: "constant" };
+  const height = layout.height + CAPTION_PX;
+  const named = data.map((trace) => ({
+    showlegend: Boolean(trace.name),
+    ...trace,
+    name: trace.name && plain(trace.name),
+  }));
+  return { data: named, layout: { ...layout, title, margin, height, legend, showlegend: true } };
 }
 
 // A line of text in the middle of a chart that has nothing to draw.

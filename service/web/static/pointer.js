@@ -19,7 +19,8 @@ export class DateFrame {
 
   // Calls `onPick(day, event)`, `onDrag(first, last)` and, for a double click, `onReset()`.
   constructor(chart, { onPick, onDrag, onReset }, attributes = {}) {
-    this.element = h("div.frame", attributes, this.#mark, chart.element);
+    const frame = h("div.frame", attributes, this.#mark, chart.element);
+    this.element = h("div", {}, chart.key, frame);
     const inside = (event) => event.target.matches(".nsewdrag");
     const withhold = (event) => inside(event) && event.stopPropagation();
     this.element.addEventListener("touchstart", withhold, { capture: true, passive: true });

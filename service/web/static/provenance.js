@@ -13,7 +13,10 @@ export function showProvenance(provenance, station) {
   const { version, files, options, notes } = provenance;
   const own = (rows) => rows.filter((row) => (station ?? row.station) === row.station);
   const [stations, edits] = [own(provenance.stations), own(provenance.edits)];
-  const flags = Object.entries(options).map(([flag, value]) => [h("code", {}, `${flag} ${value}`), " "]);
+  const flags = Object.entries(options).map(([flag, value]) => [
+    h("code", {}, `${flag} ${value}`),
+    " ",
+  ]);
   const note = (text) => h("p", {}, text);
   fill(
     element,
@@ -24,7 +27,10 @@ export function showProvenance(provenance, station) {
         Options: flags,
         Files: files.length > 0 && listed("Files", table(FILE_COLUMNS, files)),
         "Notes on reading": notes.length > 0 && listed("Notes on reading", notes.map(note)),
-        [station == null ? "Stations" : "Station"]: listed("Stations", table(STATION_COLUMNS, stations)),
+        [station == null ? "Stations" : "Station"]: listed(
+          "Stations",
+          table(STATION_COLUMNS, stations),
+        ),
         Edits: edits.length ? listed("Edits", table(EDIT_COLUMNS, edits)) : "None",
       }),
     ),
@@ -37,7 +43,7 @@ const FILE_COLUMNS = [
   ["SHA-256", (file) => h("code", {}, file.sha256), ".wraps"],
 ];
 const STATION_COLUMNS = [
-  ["Station", ({ station, name }) => [station, name && ` ${name}`], ".wraps"],
+  ["Station", ({ station, name }) => [station, name && ` (${name})`], ".wraps"],
   ["Latitude", (site) => format.number(site.latitude, 3), ".number"],
   ["Longitude", (site) => format.number(site.longitude, 3), ".number"],
   ["Elevation, m", (site) => format.number(site.elevation_m, 0), ".number"],
@@ -47,6 +53,10 @@ const EDIT_COLUMNS = [
   ["Station", (edit) => edit.station, ".wraps"],
   ["Days", (edit) => format.days(edit.from, edit.to ?? edit.from)],
   ["Edit", ({ action, field, value }) => [action, field, value].join(" ")],
-  ["By", ({ by, at }) => [by, at && h("small", {}, `${at.slice(0, 16).replace("T", " ")} UTC`)], ".wraps"],
+  [
+    "By",
+    ({ by, at }) => [by, at && h("small", {}, `${at.slice(0, 16).replace("T", " ")} UTC`)],
+    ".wraps",
+  ],
   ["Reason", (edit) => edit.reason, ".wraps"],
 ];

@@ -7,8 +7,6 @@ import { LongList, searchBox } from "parts.js";
 import { accessHint, reviewButton, undoButton } from "review.js";
 import { load } from "source.js";
 
-const FIRST_ROWS = 50;
-const MORE_ROWS = 200;
 const KINDS = {
   spell: "Spell",
   step: "Step",
@@ -64,7 +62,7 @@ export function queueView() {
   const matches = h("span");
   const search = searchBox("Find a station, date or word", redraw);
   const kind = h("select", { "aria-label": "Kind of item", onchange: redraw });
-  const list = new LongList(FIRST_ROWS, MORE_ROWS, (items) => itemList(items));
+  const list = new LongList(itemList, { first: 50, printed: 1000 });
 
   function draw(next) {
     data = next;

@@ -13,7 +13,7 @@ const ACTIONS = {
   set: ["Set", "The right value is known."],
 };
 const VALUES = {
-  adjust: "Read over true, such as 1.2. For the pan, leave it empty to have it fitted",
+  adjust: "Times the truth: 1.2 is 20 % high. For the pan, leave it empty to have it fitted.",
   set: "The value for each day",
 };
 const HINTS = {
@@ -122,9 +122,18 @@ function editForm(dialog, { station, first, last, field = "pan_mm", words }) {
     const text = () => (form.reportValidity() ? `${csvRow(edit())}\n` : null);
     form.onsubmit = (event) => event.preventDefault();
     form.append(
-      h("p.hint", {}, `Add this row to a file that starts ${COLUMNS}, and fill again with --edits.`),
+      h(
+        "p.hint",
+        {},
+        `Add this row to a file that starts ${COLUMNS}, and fill again with --edits.`,
+      ),
       row,
-      h("div.buttons", {}, closeButton(dialog, "Close"), copyButton("button.primary", "Copy the row", text)),
+      h(
+        "div.buttons",
+        {},
+        closeButton(dialog, "Close"),
+        copyButton("button.primary", "Copy the row", text),
+      ),
     );
   } else submitting(dialog, form, "Save", () => ["edit", edit()]);
   update();
@@ -137,7 +146,11 @@ function undoForm(dialog, edit) {
     "form",
     {},
     h("h2", {}, `Undo an edit of ${station}`),
-    h("p", {}, `${ACTIONS[action][0]} ${field}, ${format.days(from, to)}. The record keeps the edit, and that it was undone.`),
+    h(
+      "p",
+      {},
+      `${ACTIONS[action][0]} ${field}, ${format.days(from, to)}. The record keeps the edit, and that it was undone.`,
+    ),
     signature(),
   );
   submitting(dialog, form, "Undo", () => ["undo", edit]);
@@ -177,7 +190,9 @@ async function save(dialog, action, edit, by, reason) {
       break;
     }
     if (waits === PATIENT_WAITS) {
-      effect.append(h("p.hint", {}, "The edit is stored, and applies once the service gets to it."));
+      effect.append(
+        h("p.hint", {}, "The edit is stored, and applies once the service gets to it."),
+      );
     }
     await new Promise((resume) => setTimeout(resume, WAIT_MS));
   }
@@ -202,7 +217,7 @@ function changes(before, after) {
   const rows = pairs.filter((pair) => moved("pan_mm", pair) || moved("adjusted_mm", pair));
   if (!rows.length) return h("p", {}, "No month's or year's total has changed.");
   const cell = (column) => (pair) => [
-    pair.map((sum) => format.number(sum[column])).join(" → "),
+    [...new Set(pair.map((sum) => format.number(sum[column])))].join(" → "),
     h("small", {}, moved(column, pair) ? format.signed(change(column, pair)) : "no change"),
   ];
   const columns = [

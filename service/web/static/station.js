@@ -19,8 +19,6 @@ import { totalsCard } from "totals.js";
 import { validationTable } from "validation.js";
 
 const CURVE_PX = 250;
-const FIRST_ITEMS = 8;
-const MORE_ITEMS = 200;
 
 export function stationView(name) {
   let data, days;
@@ -28,7 +26,10 @@ export function stationView(name) {
   const [concerns, validation] = [h("div"), h("div")];
   const tiles = h("div.tiles");
   const rules = h("ol.rules.scroll", { tabindex: 0, "aria-label": "Current rules" });
-  const items = new LongList(FIRST_ITEMS, MORE_ITEMS, (rows) => itemList(rows, { within: true }));
+  const items = new LongList((rows) => itemList(rows, { within: true }), {
+    first: 5,
+    printed: 1000,
+  });
   const daily = dayByDayCard(name);
   const totals = totalsCard(name);
   const years = new Period("overview", { "1 year": 365, "5 years": 1826, All: Infinity });
@@ -75,7 +76,6 @@ export function stationView(name) {
     fill(tiles, figures(data, days));
     fill(comparison, compared(data.common));
     fill(waiting, `${queueCount(countItems(data.items))}. `, accessHint());
-    items.show(data.items, "No reading is in doubt.");
     fill(validation, validationTable(data.validation));
     fill(rules, data.rules.length ? data.rules.map(rule) : rule("No rules yet."));
   }
@@ -87,6 +87,7 @@ export function stationView(name) {
     }
     daily.draw(data, days, address);
     totals.draw(data, address);
+    items.show(data.items, "No reading is in doubt.");
     const range = years.set(address, days.record, Infinity);
     for (const curve of overYears) curve.draw(range);
   }
@@ -113,7 +114,11 @@ export function stationView(name) {
       totals.element,
       card({ name: "review", title: "Review", hint: waiting }, items.element),
       h("div.bar.section", {}, h("h2", {}, "Over the years"), years.controls),
-      h("div.halves", {}, overYears.map((curve) => curve.element)),
+      h(
+        "div.halves",
+        {},
+        overYears.map((curve) => curve.element),
+      ),
       card(
         {
           name: "validation",

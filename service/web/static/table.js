@@ -32,7 +32,8 @@ export function stationTable(stations) {
         "td.number",
         { "data-label": "Last reading" },
         format.day(reading?.day),
-        reading && h("small", {}, `${format.exact(reading.mm)} mm `, h("b", {}, readingNote(reading))),
+        reading &&
+          h("small", {}, `${format.exact(reading.mm)} mm `, h("b", {}, readingNote(reading))),
       ),
       h("td.number", { "data-label": "Filled" }, format.percent(station.filled_share)),
       h("td.number", { "data-label": "Recent error" }, format.mm(station.recent_rmse_mm, 2)),

@@ -22,11 +22,10 @@ export function periodName({ start, end }) {
 }
 
 const interval = (lower, upper) =>
-  lower === upper ? "exact" : `${format.number(lower)} to ${format.number(upper)}`;
+  lower < upper ? ` (${format.number(lower)} to ${format.number(upper)})` : "";
 
 export function sumInWords(sum) {
-  const words = ([mm, lower, upper]) =>
-    format.mm(sum[mm]) + (sum[lower] < sum[upper] ? ` (${interval(sum[lower], sum[upper])})` : "");
+  const words = ([mm, lower, upper]) => format.mm(sum[mm]) + interval(sum[lower], sum[upper]);
   return [
     words(TOTALS["As read"]),
     sum.complete ? "" : ` in ${format.count(sum.days, "day")}`,
@@ -35,15 +34,15 @@ export function sumInWords(sum) {
 }
 
 export function totalsCard(station) {
-  let sums;
+  let sums, pointedAt;
   const periods = h("span.group");
-  const shownPeriod = h("span");
+  const shownPeriod = h("span.printed");
   const rows = h("div.scroll", { tabindex: 0, role: "region", "aria-label": "Totals" });
   const element = card(
     {
       name: "totals",
       title: ["Totals", shownPeriod],
-      hint: `In millimetres, newest first, with 90 % intervals. ${INTERVAL_NOTE} Adjusted totals are corrected for spells.`,
+      hint: `Newest first, with 90 % intervals. ${INTERVAL_NOTE} A period that was read in full has none. Adjusted totals are corrected for spells.`,
       controls: [
         periods,
         h(
@@ -59,25 +58,43 @@ export function totalsCard(station) {
 
   function draw(data, address) {
     const period = Object.hasOwn(PERIODS, address.totals) ? address.totals : "month";
-    if (sums === data.sums[period]) return;
-    sums = data.sums[period];
-    fill(shownPeriod, h("span.printed", {}, `: ${PERIODS[period].toLowerCase()}`));
-    fill(periods, choices(PERIODS, period, (totals) => go({ totals })));
-    fill(rows, table(columns(sums[0]), sums.toReversed()));
+    if (sums !== data.sums[period]) {
+      sums = data.sums[period];
+      fill(shownPeriod, `: ${PERIODS[period].toLowerCase()}`);
+      fill(
+        periods,
+        choices(PERIODS, period, (totals) => go({ totals })),
+      );
+      fill(rows, table(columns(sums[0]), sums.toReversed()));
+    }
+    point(address.date?.slice(0, 10), `${period} ${address.date}`);
+  }
+
+  // Mark the period of the chosen day, and bring it into view if the choice is new.
+  function point(date, choice) {
+    const index = sums.findIndex(({ start, end }) => start <= date && date <= end);
+    const row = rows.querySelector("tbody").rows[sums.length - 1 - index];
+    rows.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    row?.setAttribute("aria-current", "date");
+    if (row && choice !== pointedAt) rows.scrollTop = row.offsetTop - rows.clientHeight / 2;
+    pointedAt = choice;
   }
 
   return { element, draw };
 }
 
 function columns(first) {
-  const pair = ([heading, [mm, lower, upper]]) => [
-    [heading, (sum) => format.number(sum[mm]), ".number.strong"],
-    ["Interval", (sum) => interval(sum[lower], sum[upper]), ".faint"],
+  const total = ([heading, [mm, lower, upper]]) => [
+    `${heading}, mm`,
+    (sum) => [h("b", {}, format.number(sum[mm])), h("span", {}, interval(sum[lower], sum[upper]))],
+    ".total",
   ];
   return [
     ["Period", periodName],
     ["Days", (sum) => (sum.complete ? sum.days : h("b.part", {}, `only ${sum.days}`)), ".number"],
-    ...Object.entries(TOTALS).filter(([, [mm]]) => mm in first).flatMap(pair),
+    ...Object.entries(TOTALS)
+      .filter(([, [mm]]) => mm in first)
+      .map(total),
     ["Observed", (sum) => format.percent(sum.observed_share), ".number"],
   ];
 }

@@ -1,95 +1,78 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from service.record.estimate import Flag
-from service.web.alarms import find_alarms
 from service.web.summary import State, summarise
-from tests.support.browser import shift, sound_days, unread
+from tests.support.browser import alarm, on, sound_days, spell, station, suspect, unread
 
 TODAY = date(2024, 12, 31)
 
 
-def test_an_alarm_that_lasts_is_told_in_the_present():
+def concerns(days, *spells, today=TODAY):
+    return summarise(station("a", days, spells=spells)).concerns(today)
+
+
+def test_a_spell_that_reaches_the_last_reading_needs_a_visit_until_it_is_dismissed():
     days = sound_days(400)
-    shift(days[days["date"].searchsorted(np.datetime64("2024-03-13")) :], 18.2)
-    (alarm,) = find_alarms(days)
-    assert alarm.raised == date(2024, 3, 13)
-    assert alarm.words() == "has read 18 % high since about 3 March 2024"
+    leak = spell(on(days, "2024-03-03", "2024-12-29"), 18.2, offset_mm=1.5)
+    unread(days[-2:])
+    assert concerns(days, leak) == {
+        State.DRIFTING: "The pan has read 18 % high (1.5 mm a day) since about 3 March 2024."
+    }
+    assert State.DRIFTING in concerns(days, replace(leak, status="adjusted"))
+    assert concerns(days, replace(leak, status="dismissed")) == {}
+    assert concerns(days, replace(leak, kind="step")) == {}
 
 
-def test_an_alarm_ends_when_the_pan_returns():
-    days = sound_days(366)
-    shift(days[31:91], -15)
-    days["shift_pct"][85:91] = -3
-    (alarm,) = find_alarms(days)
-    assert alarm.words() == "read 15 % low from about 22 January 2024 to 1 April 2024"
-    assert summarise(days).state(TODAY) is State.FINE
+def test_an_alarm_needs_a_visit_unless_its_spell_is_over():
+    days = sound_days(100)
+    brief = spell(days[-30:-5], -20)
+    alarm(days[-20:], high=False)
+    told = "The pan reads low: an alarm was raised on 12 December 2024."
+    assert concerns(days) == {State.DRIFTING: told}
+    assert concerns(days, brief) == {}
 
 
-def test_a_second_alarm_ends_the_first():
-    days = sound_days(366)
-    shift(days[100:], 10)
-    shift(days[200:], 30)
-    first, second = find_alarms(days)
-    assert (first.shift_pct, first.ended) == (10, second.raised)
-    assert (second.shift_pct, second.ended) == (30, None)
+@pytest.mark.parametrize(("days_ago", "states"), [(3, []), (4, [State.SILENT])])
+def test_a_station_that_sends_nothing_falls_silent(days_ago, states):
+    assert list(concerns(sound_days(100), today=TODAY + timedelta(days_ago))) == states
 
 
-@given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 60), st.sampled_from([-20, 20]))))
-def test_every_spell_is_found_once(spells):
-    days = sound_days(1 + sum(quiet + length for quiet, length, _ in spells))
-    expected, end = [], 0
-    for quiet, length, percent in spells:
-        start, end = end + quiet, end + quiet + length
-        shift(days[start:end], percent)
-        expected.append((days["date"][start].item(), days["date"][end].item(), percent))
-    assert [(alarm.raised, alarm.ended, alarm.shift_pct) for alarm in find_alarms(days)] == expected
-
-
-@pytest.mark.parametrize(("days_ago", "state"), [(3, State.FINE), (4, State.SILENT)])
-def test_a_station_that_sends_nothing_falls_silent(days_ago, state):
-    assert summarise(sound_days(100)).state(TODAY + timedelta(days_ago)) is state
-
-
-@pytest.mark.parametrize(("count", "state"), [(7, State.FINE), (8, State.SILENT)])
-def test_so_does_one_that_sends_only_weather(count, state):
+@pytest.mark.parametrize(("count", "states"), [(7, []), (8, [State.SILENT])])
+def test_so_does_one_that_sends_only_weather(count, states):
     days = sound_days(100)
     unread(days[-count:])
-    assert summarise(days).state(TODAY) is state
+    assert list(concerns(days)) == states
 
 
 def test_a_station_without_a_pan_is_uncalibrated_and_not_silent():
     days = sound_days(100)
     unread(days)
-    summary = summarise(days)
+    summary = summarise(station("a", days))
     assert list(summary.concerns(TODAY)) == [State.UNCALIBRATED]
     assert summary.filled_share == 1
     assert np.isnan([summary.recent_rmse_mm, *summary.trend]).all()
 
 
-@pytest.mark.parametrize("flag", [Flag.SUSPECT, Flag.STUCK])
-@pytest.mark.parametrize(("position", "state"), [(-14, State.SUSPECT), (-15, State.FINE)])
-def test_a_suspect_reading_matters_for_two_weeks(flag, position, state):
+@pytest.mark.parametrize(("position", "states"), [(-14, [State.SUSPECT]), (-15, [])])
+def test_a_suspect_reading_matters_for_two_weeks_or_until_it_is_reviewed(position, states):
     days = sound_days(100)
-    days["flags"][position] = flag
-    assert summarise(days).state(TODAY) is state
+    suspect(days[position:][:1], 99)
+    assert list(concerns(days)) == states
+    days["flags"][position] |= Flag.EDITED
+    assert concerns(days) == {}
 
 
-def test_a_drifting_station_keeps_its_other_concerns():
+def test_a_drifting_station_keeps_its_other_concerns_until_its_pan_is_retired():
     days = sound_days(100)
-    shift(days[50:], 20)
-    concerns = summarise(days).concerns(TODAY + timedelta(9))
-    assert list(concerns) == [State.DRIFTING, State.SILENT]
+    leak = spell(days[50:], 20)
+    assert list(concerns(days, leak, today=TODAY + timedelta(9))) == [State.DRIFTING, State.SILENT]
+    assert list(concerns(days, leak, today=TODAY + timedelta(400))) == [State.SILENT]
 
 
-def test_a_pan_that_was_retired_while_shifted_is_only_silent():
-    days = sound_days(500)
-    shift(days[50:], 20)
-    unread(days[100:])
-    assert list(summarise(days).concerns(TODAY)) == [State.SILENT]
-    (alarm,) = summarise(days).alarms_as_of(TODAY)
-    assert alarm.words() == "read 20 % high from about 29 September 2023 to 27 November 2023"
+def test_one_day_does_not_make_its_month_complete():
+    summary = summarise(station("a", sound_days(1, last="2024-01-16")))
+    assert summary.observed_pct == [100 / 16]

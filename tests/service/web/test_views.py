@@ -1,5 +1,4 @@
 import json
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -7,20 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from service.compare.messages import Score
 from service.record.estimate import Flag
 from service.web import series
-from service.web.summary import summarise
-from service.web.views import network_view, station_view
-from tests.support.browser import shift, sound_days, unread
-
-TODAY = date(2024, 12, 31)
+from service.web.board import Board
+from tests.support.browser import sound_days, spell, station, unread
 
 
-def view_of(days, **comparators):
-    view = station_view(
-        "a", days, summary=summarise(days), today=TODAY, comparators=comparators, rules=[]
-    )
-    return json.loads(view)
+def view_of(days, scores=()):
+    board = Board(replay=True)
+    board.put(station("a", days))
+    board.add_scores("a", scores)
+    return json.loads(board.station_view("a"))
 
 
 def test_stations_are_ordered_by_need_of_attention():
@@ -29,56 +26,47 @@ def test_stations_are_ordered_by_need_of_attention():
     stations["e just gone"] = sound_days(200, last="2024-12-01")
     stations["b new"]["flags"] = Flag.UNCALIBRATED
     stations["c odd"]["flags"][-1] = Flag.SUSPECT
-    shift(stations["f low"][150:], -10)
-    shift(stations["g high"][100:], 25)
-    summaries = {name: summarise(days) for name, days in stations.items()}
-    view = json.loads(network_view(summaries, TODAY))
-    assert [station["name"] for station in view["stations"]] == sorted(stations, reverse=True)
-    assert [alarm["station"] for alarm in view["alarms"]] == ["f low", "g high"]
+    board = Board(replay=True)
+    for name, days in stations.items():
+        percent = {"f low": -10, "g high": 25}.get(name)
+        board.put(station(name, days, spells=(spell(days[150:], percent),) if percent else ()))
+    view = json.loads(board.network_view())
+    assert [row["name"] for row in view["stations"]] == sorted(stations, reverse=True)
 
 
-def test_months_are_split_into_observed_and_filled():
-    days = sound_days(41)  # ten days of November, and December
-    unread(days[:4])
-    view = view_of(days)
-    assert view["monthly"] == {"observed_mm": [30, 155], "filled_mm": [22, 0], "days": [10, 31]}
-    assert view["observed_pct"] == [60, 100]
-    assert view["first_month"] == 12 * (2024 - 1970) + 10
-
-
-def test_accuracy_counts_only_days_with_their_own_reading():
+def test_each_figure_counts_only_the_days_that_it_is_about():
     days = sound_days(10)
     unread(days[:6])
     days["observed_mm"][-1] = 7.5
-    assert view_of(days)["accuracy"] == pytest.approx(
+    view = view_of(days)
+    assert view["fill_margin_mm"] == 1.5
+    assert view["accuracy"] == pytest.approx(
         {"days": 4, "rmse_mm": (4.75 / 4) ** 0.5, "bias_mm": -0.125, "coverage": 0.75}
     )
 
 
-def test_models_are_compared_on_the_days_that_all_of_them_estimated():
+def test_models_are_compared_only_on_days_when_all_were_trained():
     days = sound_days(100)
     days["estimate_mm"][:40] = 50  # before the comparator's first fit
-    view = view_of(days, anfis=np.where(np.arange(100) < 40, np.nan, 4.0))
+    view = view_of(
+        days, [Score(int(day), 5.0, {"anfis": 4.0}) for day in days["date"].view(int)[40:]]
+    )
     assert view["common"] == {"days": 60, "rmse_mm": {"denfis": 0.5, "anfis": 1.0}}
+    assert set(view["curves"]["rmse_mm"]["denfis"]) == {None, 0.5}
 
 
-@pytest.mark.parametrize("stray", ["1994-12-31", "2054-12-31"])
-def test_a_row_with_a_mistyped_year_is_named_and_changes_nothing_else(stray):
-    days = sound_days(100)
-    both = np.sort(np.concatenate([days, sound_days(1, last=stray)]), order="date")
-    expected = view_of(days, anfis=np.full(100, 4.0)) | {"strays": [stray]}
-    assert view_of(both, anfis=np.full(101, 4.0)) == expected
-
-
-def test_an_older_stretch_of_record_is_no_stray():
-    view = view_of(np.concatenate([sound_days(3, last="1994-12-31"), sound_days(100)]))
-    assert (view["strays"], len(view["daily"]["steps"])) == ([], 103)
+def test_a_row_with_a_mistyped_year_is_named_and_stretches_no_chart():
+    stray = sound_days(1, last="1994-12-31")
+    stray["flags"] = Flag.UNCONFIRMED
+    clean, view = view_of(sound_days(100)), view_of(np.concatenate([stray, sound_days(100)]))
+    assert "31 December 1994" in view["notes"][0]
+    assert [key for key in view if view[key] != clean[key]] == ["notes", "sums"]
 
 
 @pytest.mark.parametrize("count", [1, 2, 1500, 14_610])
 def test_curves_reach_the_last_day_of_any_record(count):
     curves = view_of(sound_days(count))["curves"]
-    assert np.datetime64(curves["day"][-1], "D") == TODAY
+    assert np.datetime64(curves["day"][-1], "D") == np.datetime64("2024-12-31")
     assert len(curves["day"]) == len(curves["rules"]) <= 1500
 
 
