@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+import numpy as np
 from river import base
 
-from evolving.online import inputs, steps
-from evolving.online.columns import Features
-from evolving.online.core import layout as at
-from evolving.online.core.layout import Floats
-from evolving.online.core.model import create, parts, widen, writable_parts
-from evolving.online.estimator import EvolvingEstimator
+from evolving.online import format_1, steps
+from evolving.online.columns import Features, numbers
+from evolving.online.core import rule_base
+from evolving.online.core.rule_base import Floats
+from evolving.online.estimator import EvolvingEstimator, require_count, require_positive
+from evolving.online.inputs import INPUT
+from evolving.online.system import Clustering
 
 
-class ECM(EvolvingEstimator, base.Clusterer):
+class ECM(EvolvingEstimator[Clustering], base.Clusterer):
     """The evolving clustering method: one pass, and no number of clusters to choose.
 
     A sample inside a cluster changes nothing. Otherwise the cluster that can take it in with the
@@ -51,47 +53,50 @@ class ECM(EvolvingEstimator, base.Clusterer):
     def __init__(self, dthr: float = 0.1, max_clusters: int = 1000) -> None:
         self.dthr = dthr
         self.max_clusters = max_clusters
-        super().__init__(
-            create(
-                n_premise=0,
-                prior_mean=[],
-                prior_variance=[],
-                local_variance=[],
-                dthr=dthr,
-                max_rules=max_clusters,
-                n_blended=1,
-            )
-        )
+        super().__init__()
 
     def learn_one(self, x: Features) -> None:
         """Take one step of ECM."""
-        sample = self._admit(x)
-        steps.cluster(self._model, self._table, sample, True)
+        values = numbers(x)
+        self._admit(values)
+        _step(self._state, self._columns.row(values), True)
 
     def predict_one(self, x: Features) -> int:
         """The number of the cluster with the nearest centre, or 0 before any learning."""
-        return steps.cluster(self._model, self._table, self._columns.pack(x), False)
+        return _step(self._state, self._columns.query(x), False)
 
     @property
     def n_clusters(self) -> int:
         """How many clusters there are."""
-        return int(self._model[at.N_RULES])
+        return int(self._state.clusters.size[0])
 
     @property
     def centers(self) -> dict[int, dict[Hashable, float]]:
         """Each cluster's centre, under the name that River's metrics look for."""
-        centres = parts(self._model).centres + self._table[inputs.ORIGIN, 1:]
+        centres = self._state.clusters.centres.T + self._state.inputs["origin"][1:]
         return {
             number: dict(zip(self._columns.names, centre, strict=True))
-            for number, centre in enumerate(centres.tolist())
+            for number, centre in enumerate(centres[: self.n_clusters].tolist())
         }
 
     @property
     def radii(self) -> dict[int, float]:
         """Each cluster's radius."""
-        return dict(enumerate(parts(self._model).radii.tolist()))
+        return dict(enumerate(self._state.clusters.radii[: self.n_clusters].tolist()))
 
-    def _widened(self, added: int) -> Floats:
-        model = widen(self._model, n_premise=added)
-        writable_parts(model).scales[:] = 1.0
-        return model
+    def _create(self, n_inputs: int) -> Clustering:
+        no_consequents = rule_base.create(
+            n_premise=n_inputs,
+            prior_variance=[],
+            dthr=require_positive("dthr", self.dthr),
+            max_rules=require_count("max_clusters", self.max_clusters),
+            n_blended=1,
+        )
+        table = np.zeros(1 + n_inputs, INPUT)
+        return Clustering(table, no_consequents.clusters, np.zeros(1 + n_inputs))
+
+    def _from_format_1(self, model: Floats, table: Floats) -> Clustering:
+        return format_1.read_clustering(model, table, self._create(self._columns.count))
+
+
+_step = steps.direct(steps.cluster, ECM()._state, b"", True)

@@ -6,28 +6,58 @@ import math
 
 import numpy as np
 
-from evolving.online import inputs, steps
-from evolving.online.columns import Columns, Features
-from evolving.online.core import layout as at
-from evolving.online.core.layout import Floats
-from evolving.online.core.model import parts
+from evolving.online import prediction
+from evolving.online.columns import FIRST_FEATURE, Columns, Features
+from evolving.online.core.rule_base import Floats
+from evolving.online.core.rules import firing_strength
+from evolving.online.system import (
+    LAST_ERROR,
+    LOCAL_MEAN,
+    RECENT,
+    RULES,
+    System,
+    with_own_working_space,
+)
 
 
-def rules(model: Floats, table: Floats, columns: Columns, target: str) -> list[str]:
+def consequents(system: System) -> Floats:
+    """Each rule's coefficients: the weighted sum of all the parts that are linear."""
+    n_rules, weights = system.clusters.size[0], system.weights.coefficients
+    lasting_weight = 1 - weights[RECENT] - weights[LOCAL_MEAN]
+    total = np.tile(lasting_weight * system.lasting.coefficients, (n_rules, 1))
+    recent, deviations = system.recent.coefficients, system.rules.coefficients[:n_rules]
+    total[:, : len(recent)] += weights[RECENT] * recent
+    total[:, : deviations.shape[1]] += weights[RULES] * deviations
+    means = system.inputs[0]["origin"] + system.neighbourhoods["mean"][:n_rules]
+    total[:, 0] += weights[LOCAL_MEAN] * means
+    return total
+
+
+def relevance(system: System, columns: Columns) -> dict[str, float]:
+    """The share in a square distance of each input that has one."""
+    used = np.flatnonzero(system.clusters.scales)
+    squares, names = system.inputs["relevance"][1:][used] ** 2, _names(system, columns)
+    return {
+        names[k]: share for k, share in zip(used, (squares / squares.sum()).tolist(), strict=True)
+    }
+
+
+def rules(system: System, columns: Columns, target: str) -> list[str]:
     """A line for each rule. "a is about 3 (±2)" is a triangle with its feet at 1 and 5."""
-    view, origins = parts(model), table[inputs.ORIGIN, 1:]
-    reach = model[at.WIDTH] * model[at.DTHR]
+    table, clusters, names = system.inputs[1:], system.clusters, _names(system, columns)
+    origins, reach = table["origin"], system.rules.width * clusters.dthr
     # Rounding the slope of something like a timestamp would ruin a formula measured from zero.
-    remote = abs(origins) > 100 * (table[inputs.HIGH, 1:] - table[inputs.LOW, 1:])
+    remote = abs(origins) > 100 * (table["high"] - table["low"])
     terms = [
-        f"({name} {_signed(-origin, 15)})" if is_remote else str(name)
-        for name, origin, is_remote in zip(columns.names, origins, remote, strict=True)
+        f"({name} {_signed(-origin, 15)})" if is_remote else name
+        for name, origin, is_remote in zip(names, origins, remote, strict=True)
     ]
     lines = []
-    for centre, coefficients in zip(view.centres + origins, view.consequents, strict=True):
+    for rule, coefficients in enumerate(consequents(system)):
+        peaks = origins[: len(clusters.scales)] + clusters.centres[:, rule]
         condition = " AND ".join(
             f"{name} is about {_triangle(peak, reach / scale)}"
-            for name, peak, scale in zip(columns.names, centre, view.scales, strict=True)
+            for name, peak, scale in zip(names, peaks, clusters.scales, strict=False)
             if scale
         )
         slopes = coefficients[1:]
@@ -41,42 +71,45 @@ def rules(model: Floats, table: Floats, columns: Columns, target: str) -> list[s
     return lines
 
 
-def account(model: Floats, table: Floats, columns: Columns, x: Features) -> str:
+def account(system: System, columns: Columns, x: Features) -> str:
     """The inputs as used, then each blended rule's share and output, then the prediction."""
-    if not model[at.N_RULES]:
+    if not system.clusters.size[0]:
         return "Nothing has been learned yet.\nPrediction: 0"
-    sample = columns.pack(x)
-    terms = np.zeros(table.shape[1])
-    blend = np.zeros((int(min(model[at.N_BLENDED], model[at.N_RULES])), 4))
-    steps.explain(model, table, sample, terms, blend)
-    numbers, distances, strengths, closeness = blend.T
-    weights = strengths if strengths.any() else closeness
-    shares = weights / weights.sum()
-    outputs = parts(model).consequents[numbers.astype(int)] @ terms
+    system = with_own_working_space(system)
+    table, base, terms = system.inputs, system.rules, system.terms
+    predicted = prediction.predict_row(system, columns.query(x), 0)
+    blended, _, n_nearest = prediction.predict(system)
 
     lines = ["Inputs:"]
-    for j, (name, given) in enumerate(
-        zip(columns.names, np.frombuffer(sample, "<d"), strict=True), 1
-    ):
-        if not table[inputs.COUNT, j]:
-            continue
-        origin, note = table[inputs.ORIGIN, j], ""
-        if not abs(given) <= inputs.MAX_MAGNITUDE:
+    for j, name in enumerate(_names(system, columns), 1):
+        given, origin, note = system.values[j], table[j]["origin"], ""
+        if math.isnan(given):
             note = " (missing, so its mean)"
         elif given - origin != terms[j]:
             note = f" (in place of {given:.6g}, which is far outside the range seen)"
-        lines.append(f"  {name} = {origin + terms[j]:.10g}{note}")
+        if table[j]["count"]:
+            lines.append(f"  {name} = {origin + terms[j]:.10g}{note}")
 
-    lines.append("Rules, by membership:" if strengths.any() else "No rule fires, so by closeness:")
-    texts = rules(model, table, columns, "y")
-    for rule, distance, share, y in zip(numbers, distances, shares, outputs, strict=True):
-        lines.append(f"  {share:.1%} from rule {rule:.0f}, at distance {distance:.3f}: {y:.6g}")
-        lines.append(f"    {texts[int(rule)]}")
+    nearest = base.clusters.nearest[:n_nearest]
+    fired = any(firing_strength(base, rule, terms[1:]) for rule in nearest)
+    lines.append("Rules, by membership:" if fired else "No rule fires, so by closeness:")
+    texts, outputs = rules(system, columns, "y"), consequents(system) @ terms
+    for rule, share in zip(nearest, base.shares, strict=False):
+        place = f"rule {rule}, at distance {base.clusters.distances[rule]:.3f}"
+        lines += [f"  {share:.1%} from {place}: {outputs[rule]:.6g}", f"    {texts[rule]}"]
+    if carried := system.weights.coefficients[LAST_ERROR] * system.parts[LAST_ERROR]:
+        lines.append(f"Carried over from the last error: {carried:+.6g}")
 
-    blended, prediction = shares @ outputs, steps.predict(model, table, sample)
-    if not np.isclose(blended, prediction):
+    if not np.isclose(blended, predicted):
         lines.append(f"Their blend, {blended:.6g}, is too far outside the targets seen.")
-    return "\n".join([*lines, f"Prediction: {prediction:.6g}"])
+    return "\n".join([*lines, f"Prediction: {predicted:.6g}"])
+
+
+def _names(system: System, columns: Columns) -> list[str]:
+    return [
+        ("has({})" if presence_of else "{}").format(columns.names[place - FIRST_FEATURE])
+        for place, presence_of in system.inputs[["place", "presence_of"]][1:].tolist()
+    ]
 
 
 def _triangle(peak: float, reach: float) -> str:

@@ -1,79 +1,72 @@
-"""The compiled calls behind `DENFIS` and `ECM`: one for each method.
-
-Each takes a rule base, its table of inputs, and a sample packed as bytes, which is the cheapest
-form in which Python can hand numba a varying number of floats.
-"""
+"""The compiled calls behind `DENFIS` and `ECM`. Each takes one or more rows of `Columns`."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
 
 from evolving.compiled import entry_point
-from evolving.online import inputs, scaling
-from evolving.online.core import SOURCES, clusters, inference
-from evolving.online.core import layout as at
-from evolving.online.core.layout import Floats
+from evolving.online import inputs, learning, prediction
+from evolving.online.core import ecm
+from evolving.online.core.rule_base import KERNEL_FILES, Floats
+from evolving.online.handle import Handle
+from evolving.online.system import Clustering
 
-_step = entry_point(*SOURCES, Path(inputs.__file__), Path(scaling.__file__), allocates=False)
+_Step = TypeVar("_Step", bound=Callable[..., Any])
 
-
-@_step
-def predict(model: Floats, table: Floats, sample: bytes) -> float:
-    """Predict, no further outside the targets seen than their range."""
-    inputs.fill_terms(table, sample)
-    terms = table[inputs.TERMS]
-    y = inference.predict(model, terms[1:], terms)
-    inputs.clear_terms(table)
-    low, high = table[inputs.LOW, 0], table[inputs.HIGH, 0]
-    origin = table[inputs.ORIGIN, 0]
-    return float(min(max(y, origin + 2 * low - high), origin + 2 * high - low))
+_KERNELS = "columns handle inputs learning parameters prediction relevance scaling system"
+_step = entry_point(
+    *KERNEL_FILES, *(Path(__file__).with_name(f"{name}.py") for name in _KERNELS.split())
+)
 
 
 @_step
-def learn(model: Floats, table: Floats, sample: bytes, y: float) -> None:
-    """Learn a sample, unless its target is missing or one of its values looks like a glitch."""
-    if not inputs.is_present(y):
-        return
-    doubtful = inputs.doubt(table, 0, y)
-    for j in range(1, table.shape[1]):
-        doubtful |= inputs.doubt(table, j, inputs.unpack(sample, j))
-    if doubtful:
-        return
-    if not table[inputs.COUNT, 0]:
-        model[int(model[at.SHARED])] = y
-    scaling.track(model, table, sample, y)
-    inputs.fill_terms(table, sample)
-    terms = table[inputs.TERMS]
-    inference.learn(model, terms[1:], terms, y, 1.0)
-    inputs.clear_terms(table)
+def predict(handle: Handle, rows: bytes, start: int) -> float:
+    """The prediction for the row at `start`."""
+    return prediction.predict_row(handle.system, rows, start)
 
 
 @_step
-def explain(model: Floats, table: Floats, sample: bytes, terms: Floats, blend: Floats) -> None:
-    """Write out a sample's terms, and each blended rule's number, distance and two weights."""
-    inputs.fill_terms(table, sample)
-    for j in range(len(terms)):
-        terms[j] = table[inputs.TERMS, j]
-    for rank in range(clusters.find_nearest(model, terms[1:])):
-        rule, distance = clusters.ranked(model, rank)
-        blend[rank, 0], blend[rank, 1] = rule, distance
-        blend[rank, 2] = inference.firing_strength(model, rule, terms[1:])
-        blend[rank, 3] = inference.closeness(distance)
-    clusters.clear_working_space(model)
-    inputs.clear_terms(table)
+def learn(handle: Handle, rows: bytes, start: int) -> bool:
+    """Learn the row at `start`. Return False instead if it needs Python's help first."""
+    return learning.learn_row(handle.system, rows, start)
 
 
 @_step
-def cluster(model: Floats, table: Floats, sample: bytes, learning: bool) -> int:
-    """The cluster nearest to a sample, or 0 if there is none. If `learning`, take an ECM step."""
-    if learning:
-        for j in range(1, table.shape[1]):
-            inputs.observe(table, j, inputs.unpack(sample, j))
-    inputs.fill_terms(table, sample)
-    premise = table[inputs.TERMS, 1:]
-    nearest = clusters.ranked(model, 0)[0] if clusters.find_nearest(model, premise) else 0
-    if learning:
-        clusters.absorb(model, premise)
-    clusters.clear_working_space(model)
-    inputs.clear_terms(table)
+def predict_many(handle: Handle, rows: bytes, predictions: Floats) -> None:
+    """Put each row's prediction in `predictions`."""
+    for t in range(len(predictions)):
+        predictions[t] = predict(handle, rows, t * (len(rows) // 8 // len(predictions)))
+
+
+@_step
+def learn_many(handle: Handle, rows: bytes, first: int, n_rows: int) -> int:
+    """Learn the rows from `first` on. Return the one that needs Python's help, or `n_rows`."""
+    for t in range(first, n_rows):
+        if not learn(handle, rows, t * (len(rows) // 8 // n_rows)):
+            return t
+    return n_rows
+
+
+@_step
+def cluster(state: Clustering, row: bytes, is_learning: bool) -> int:
+    """The cluster nearest to a sample, or 0 if there is none. If learning, take ECM's step."""
+    table, clusters, terms = state
+    inputs.read(table, row, 0, terms)
+    if is_learning:
+        inputs.observe(table, terms)
+    inputs.fill_terms(table, terms, terms)
+    nearest = int(clusters.nearest[0]) if ecm.find_nearest(clusters, terms[1:]) else 0
+    if is_learning:
+        ecm.absorb(clusters, terms[1:])
     return nearest
+
+
+def direct(step: _Step, *arguments: object) -> _Step:
+    """A step for arguments just like these. It saves numba working out their types on each call."""
+    if numba.config.DISABLE_JIT:
+        return step
+    return cast(_Step, cast(Any, step).compile(tuple(map(numba.typeof, arguments))))

@@ -5,7 +5,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from river import checks, compose, datasets, evaluate, linear_model, metrics, preprocessing
+from river import checks, compat, compose, datasets, evaluate, linear_model, metrics, preprocessing
+from sklearn.utils.estimator_checks import check_estimator
 
 from evolving import DENFIS
 
@@ -33,6 +34,14 @@ def curved(n):
 def test_it_passes_rivers_checks(model):
     assert not model._unit_test_skips()
     checks.check_estimator(model)
+
+
+def test_it_passes_scikit_learns_checks_read_only_arrays_included():
+    wrapped = compat.convert_river_to_sklearn(DENFIS())
+    results = check_estimator(wrapped, on_skip=None)
+    assert isinstance(wrapped.river_estimator, DENFIS)
+    pickled = [result for result in results if result["check_name"] == "check_estimators_pickle"]
+    assert [result["status"] for result in pickled] == ["passed"] * 2  # in memory, and mapped
 
 
 def test_the_classic_settings_match_the_authors_on_the_gas_furnace(data):
@@ -99,6 +108,82 @@ def test_a_smaller_dthr_gives_more_rules_up_to_the_cap():
     assert models[0].n_rules < models[1].n_rules < models[2].n_rules == 32
 
 
+def test_it_finds_the_inputs_along_which_the_target_bends():
+    x = np.random.default_rng(0).random((2000, 8))
+    y = np.sin(6 * x[:, 0]) * x[:, 1] + 3 * x[:, 2]
+    tuned = DENFIS()
+    best_fixed = min(rmse(errors(DENFIS(dthr=dthr), x, y)[1000:]) for dthr in (0.1, 0.2, 0.3))
+    assert rmse(errors(tuned, x, y)[1000:]) < best_fixed / 3
+    assert tuned.relevance["0"] + tuned.relevance["1"] > 0.9
+
+
+def test_it_does_not_chase_pure_noise():
+    rng = np.random.default_rng(0)
+    x, y = rng.random((3000, 5)), rng.normal(size=3000)
+    assert rmse(errors(DENFIS(), x, y)[600:]) < 1.015 * rmse(y[600:])
+    assert rmse(errors(DENFIS(dthr=0.1), x, y)[600:]) > 1.03 * rmse(y[600:])
+
+
+def test_it_shortens_its_memory_where_the_relation_keeps_changing():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 3))
+    y = x[:, 0] * np.sin(np.arange(3000) / 80) + rng.normal(0, 0.1, 3000)
+    assert rmse(errors(DENFIS(), x, y)[600:]) < rmse(errors(DENFIS(dthr=0.1), x, y)[600:]) / 2
+
+
+def test_its_rules_grow_to_cover_inputs_of_many_dimensions():
+    def reach(n_inputs):
+        x, model = np.random.default_rng(0).random((2000, n_inputs)), DENFIS()
+        errors(model, x, x.sum(axis=1))
+        return float(model.rules()[0].split("±")[1].split(")")[0])
+
+    assert reach(1) < reach(2) / 2 < reach(10) / 4
+
+
+@pytest.mark.parametrize("level", [0.5, 0.9])
+@pytest.mark.parametrize("settings", [{}, {"dthr": 0.2}], ids=["default", "fixed"])
+def test_the_interval_holds_its_share_and_is_wider_where_the_noise_is(level, settings):
+    rng, model, inside = np.random.default_rng(0), DENFIS(confidence_level=level, **settings), []
+    assert model.predict_one({"a": 0}, with_interval=True).width == np.inf
+    for a, noise in zip(rng.random(1500), rng.standard_t(4, 1500), strict=True):
+        y, interval = np.sin(4 * a) + (0.05 + a) * noise, model.predict_one({"a": a}, True)
+        inside.append(interval.lower <= y <= interval.upper)
+        model.learn_one({"a": a}, y)
+    assert np.mean(inside[300:]) == pytest.approx(level, abs=0.03)
+    quiet, noisy = (model.predict_one({"a": a}, with_interval=True) for a in (0.05, 0.95))
+    assert quiet.width < 0.8 * noisy.width
+    assert noisy.center == pytest.approx(model.predict_one({"a": 0.95}))
+
+
+def test_the_predictive_distribution_has_the_size_of_the_noise():
+    rng, model = np.random.default_rng(0), DENFIS()
+    x = rng.random((1000, 2))
+    errors(model, x, x[:, 0] + rng.normal(0, 3, 1000))
+    distribution = model.predict_dist_one({0: 0.5, 1: 0.5})
+    assert distribution.mu == pytest.approx(model.predict_one({0: 0.5, 1: 0.5}))
+    assert distribution.sigma == pytest.approx(3, rel=0.25)
+
+
+@pytest.mark.parametrize("settings", [{}, {"forgetting": 1}], ids=["default", "fixed"])
+def test_a_weight_counts_as_so_many_samples(settings):
+    rng, model = np.random.default_rng(0), DENFIS(**settings)
+    for a, is_heavy in zip(rng.random(2000), rng.random(2000) < 0.5, strict=True):
+        model.learn_one({"a": a}, float(is_heavy), w=3 if is_heavy else 1)
+    predictions = [model.predict_one({"a": a}) for a in np.linspace(0, 1, 20)]
+    assert np.mean(predictions) == pytest.approx(0.75, abs=0.07)
+
+
+def test_a_weight_of_zero_teaches_nothing_and_a_bad_one_is_refused():
+    model = DENFIS()
+    errors(model, *curved(50))
+    before = pickle.dumps(model)
+    model.learn_one({0: 0.5, 1: 0.5}, 1.0, w=0)
+    for w in -1, np.nan, np.inf:
+        with pytest.raises(ValueError, match="weight"):
+            model.learn_one({0: 0.5, 1: 0.5}, 1.0, w=w)
+    assert pickle.dumps(model) == before
+
+
 def test_memory_does_not_grow_with_samples():
     model = DENFIS(dthr=0.01)
     errors(model, *curved(1))
@@ -127,6 +212,7 @@ def test_predicting_and_explaining_change_nothing():
         ("n_blended", 0),
         ("n_blended", 1.5),
         ("max_rules", 10**9),
+        ("confidence_level", 1),
     ],
 )
 def test_a_bad_parameter_is_refused_by_name(name, value):

@@ -10,9 +10,9 @@ from evolving import DENFIS
 from evolving.online import denfis, ecm
 
 
-@pytest.fixture(scope="module")
-def model():
-    model = DENFIS()
+@pytest.fixture(scope="module", params=[{}, {"dthr": 0.1}], ids=["default", "fixed"])
+def model(request):
+    model = DENFIS(**request.param)
     for a, b in np.random.default_rng(0).random((1000, 2)):
         model.learn_one({"depth": 50 + 100 * a, "time": 1.7e9 + 1000 * b}, np.sin(5 * a) + b)
     return model
@@ -35,7 +35,8 @@ def test_the_rules_named_by_debug_one_give_the_prediction(model, x):
     assert len(listed) == 3
     assert shares / 100 == pytest.approx(strengths / strengths.sum(), abs=0.02)
     assert outputs == pytest.approx(expected, abs=1e-4)
-    assert shares @ outputs / 100 == pytest.approx(prediction, abs=2e-3)
+    carried = sum(map(float, re.findall(r"last error: (\S+)", text)))
+    assert shares @ outputs / 100 + carried == pytest.approx(prediction, abs=2e-3)
     assert text.endswith(f"Prediction: {prediction:.6g}")
 
 

@@ -1,0 +1,70 @@
+"""A system's prediction for one sample, and how far it may be out.
+
+    ŷ = L(x) + w₁ (R(x) - L(x)) + w₂ Σ sⱼ δⱼ(x) + w₃ (Σ sⱼ mⱼ - L(x)) + w₄ e / (1 + D²)
+
+L is the lasting linear part and R the recent one. Rule j has the share sⱼ, the linear deviation δⱼ
+and the mean target mⱼ. The last sample had the error e, and lies D standard deviations away. With
+fixed settings w₂ is 1 and the other weights are 0.
+"""
+
+from __future__ import annotations
+
+import math
+
+from evolving.compiled import inner_loop
+from evolving.online import inputs
+from evolving.online import parameters as p
+from evolving.online.core import least_squares, rules
+from evolving.online.system import LAST_ERROR, LOCAL_MEAN, RECENT, RULES, System
+
+
+@inner_loop
+def predict_row(system: System, rows: bytes, start: int) -> float:
+    """The prediction for a row, no further outside the targets seen than their range."""
+    inputs.read(system.inputs, rows, start, system.values)
+    inputs.fill_terms(system.inputs, system.values, system.terms)
+    low, high = system.inputs[0]["low"], system.inputs[0]["high"]
+    return float(min(max(predict(system)[0], low - (high - low)), high + (high - low)))
+
+
+@inner_loop
+def predict(system: System) -> tuple[float, float, int]:
+    """For the sample in `terms`: ŷ, L(x) and the number of rules blended. Fill in `parts`."""
+    terms, parts, base = system.terms, system.parts, system.rules
+    lasting = least_squares.output(system.lasting.coefficients, terms)
+    n_nearest = rules.fire(base, terms[1:])
+    parts[RULES] = rules.blend(base, n_nearest, terms)
+    if system.tuned:
+        parts[RECENT] = least_squares.output(system.recent.coefficients, terms) - lasting
+        local_mean = system.inputs[0]["origin"]
+        for rank in range(n_nearest):
+            near = system.neighbourhoods[base.clusters.nearest[rank]]
+            local_mean += base.shares[rank] * near["mean"]
+        parts[LOCAL_MEAN] = local_mean - lasting
+        parts[LAST_ERROR] = system.summary[0]["last_error"] / (1.0 + _square_step(system))
+    return lasting + least_squares.output(system.weights.coefficients, parts), lasting, n_nearest
+
+
+@inner_loop
+def _square_step(system: System) -> float:
+    """D²: the mean square of the way from the last sample, in standard deviations."""
+    n_premise, total = len(system.rules.clusters.scales), 0.0
+    for j in range(1, 1 + n_premise):
+        step = (system.terms[j] - system.inputs[j]["previous"]) * system.inputs[j]["precision"]
+        total += step * step
+    return total / max(n_premise, 1)
+
+
+@inner_loop
+def error_sd(system: System, n_nearest: int) -> float:
+    """After `predict`: the root of the blended rules' mean squared errors, or inf if unknown."""
+    summary, base = system.summary[0], system.rules
+    if not summary["n_errors"]:
+        return math.inf
+    weight, square_sum = p.LOCAL_ERROR_PRIOR, p.LOCAL_ERROR_PRIOR * summary["square_error"]
+    for rank in range(n_nearest):
+        near = system.neighbourhoods[base.clusters.nearest[rank]]
+        weight += base.shares[rank] * near["weight"]
+        square_sum += base.shares[rank] * near["weight"] * near["square_error"]
+    # As in Student's t, a few errors understate the next.
+    return math.sqrt(square_sum / weight) * (1.0 + 2.0 / float(summary["n_errors"]))
