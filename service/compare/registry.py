@@ -86,7 +86,7 @@ _uncapped = partial(_denfis, max_rules=2000)  # or the cap would hide what a sma
 
 # The station's own model is not among them: it runs on a record, and not on a table of inputs.
 MODELS: dict[str, Model] = {
-    LIBRARY_DENFIS: Model(_denfis, None, _DENFIS_CHOICES),
+    LIBRARY_DENFIS: Model(_denfis),  # it tunes itself
     "textbook-denfis": Model(
         partial(_uncapped, shared=False, forgetting=0.9), None, _DENFIS_CHOICES
     ),

@@ -11,12 +11,11 @@ from threadpoolctl import threadpool_limits
 from evolving import evaluation, selection
 from evolving.batch.anfis import ANFIS
 from evolving.batch.base import Floats
-from service.compare.messages import LIBRARY_DENFIS
 from service.compare.registry import MODELS
 from service.compare.study.protocols import validation_rmse_mm
 from service.compare.study.sample import Sample
 
-_SWEPT = (LIBRARY_DENFIS, "textbook-denfis")
+_SWEPT = ("textbook-denfis",)  # the library's default has no Dthr to set
 _FEW_INPUTS = 3
 
 

@@ -80,7 +80,7 @@ def sweep(diagnostics: Diagnostics) -> Figure:
     traces = [
         _line(trials["dthr"], trials["rmse_mm"], colour, dash=dash, name=name, mode="lines+markers")
         for (name, trials), colour, dash in zip(
-            diagnostics.sweep.groupby("model"), (_BLUE, _ORANGE), ("solid", "dash"), strict=True
+            diagnostics.sweep.groupby("model"), (_BLUE, _ORANGE), ("solid", "dash"), strict=False
         )
     ]
     xaxis = _axis("Dthr", type="log", tickvals=diagnostics.sweep["dthr"].unique())

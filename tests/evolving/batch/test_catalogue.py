@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import evolving
 from evolving import (
     ANFIS,
+    DENFIS,
     GRNN,
     LMANN,
     LSSVR,
@@ -80,7 +81,7 @@ def test_a_retrained_learner_restores_to_identical_predictions(make):
         BackPropagation(learning_rate=0.3),
         PowerLaw(),
         LSSVR(),
-        Streamed(linear_model.BayesianLinearRegression()),
+        Streamed(DENFIS()),
     ],
     ids=lambda model: type(model).__name__,
 )
