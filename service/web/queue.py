@@ -11,7 +11,7 @@ import numpy as np
 from service.model.spells import Spell
 from service.network.filled import Filled
 from service.record.edits import Edit
-from service.record.estimate import Flag
+from service.record.estimate import Flag, Source
 from service.web import series
 from service.web.alarms import Alarm, find_alarms
 from service.web.trail import deciding, standing
@@ -122,7 +122,7 @@ class _Doubts:
 
     def _spell_words(self, spell: Spell) -> str:
         rows = self._rows[slice(*self._bounds(spell.first, spell.last))]
-        fills = np.count_nonzero(~series.is_observed(rows))
+        fills = np.count_nonzero(~np.isin(rows["source"], [Source.OBSERVED, Source.EDITED]))
         extent = f"{count(len(rows), 'day')}, {fills:,} of them filled"
         if spell.kind == "step":
             return (

@@ -34,10 +34,10 @@ def write_report(path: Path, board: Board) -> None:
     with ThreadPoolExecutor(4) as pool:  # compression is most of the work, and frees the GIL
         stations = list(pool.map(lambda station: _station(board, station, abridged), pages))
     # In the order that a reader needs them, since the page starts before the file has been read.
-    views = {"network": _pack(board.network_view()), "plotly": _plotly()}
+    views = {"network": _pack(board.network_view()), "queue": _pack(board.queue_view())}
+    views["plotly"] = _plotly()
     for view in ("station", "sums", "days"):
         views |= {f"{view}-{n}": own[view] for n, own in enumerate(stations) if view in own}
-    views["queue"] = _pack(board.queue_view())
 
     contents = {
         "stations": [station.filled.name for station in pages],

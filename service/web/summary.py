@@ -58,7 +58,8 @@ class Summary:
     first_day: date
     last_day: date
     last_heard_day: date  # the last that is not a silent fill
-    last_reading: LastReading | None
+    last_reading: LastReading | None  # a month's mean is none
+    has_pan: bool
     filled_share: float
     recent_rmse_mm: float
     trend: series.Floats  # observed over expected, weekly
@@ -80,8 +81,8 @@ class Summary:
         if self.suspect_readings:
             readings = count(self.suspect_readings, "suspect reading")
             found[State.SUSPECT] = f"{readings} in its last {SUSPECT_DAYS} days."
-        if reading is None:
-            found[State.UNCALIBRATED] = "No daily reading of the pan has arrived."
+        if not self.has_pan:
+            found[State.UNCALIBRATED] = "The pan has never been read."
         elif not self.calibrated:
             found[State.UNCALIBRATED] = "Too few readings yet to have learned this pan."
         return found
@@ -99,12 +100,14 @@ def summarise(filled: Filled) -> Summary:
     recent_errors_mm = series.errors_mm(recent, recent["estimate_mm"])
     weeks = last - np.arange(TREND_WEEKS, -1, -1) * np.timedelta64(7, "D")
     doubts = series.latest(heard, SUSPECT_DAYS)["flags"] & (Flag.SUSPECT | Flag.EDITED)
+    last_reading = _last_reading(heard)
     return Summary(
         site=filled.site,
         first_day=days["date"][0].item(),
         last_day=days["date"][-1].item(),
         last_heard_day=last.item(),
-        last_reading=_last_reading(heard),
+        last_reading=last_reading,
+        has_pan=last_reading is not None or bool((days["source"] == Source.SPLIT).any()),
         filled_share=1 - float(series.is_observed(days).mean()),
         recent_rmse_mm=series.rolling_rmse_mm(recent, recent_errors_mm, last).item(),
         trend=series.observed_over_expected(recent, weeks),

@@ -26,7 +26,7 @@ export function completenessCard() {
   let stations, range;
   const period = new Period("period", { "5 years": 1826, All: Infinity });
   const chart = new Chart("Network", LABEL, 100);
-  const frame = new DateFrame(chart, { onPick, onDrag: period.zoom, onReset: period.reset });
+  const frame = new DateFrame(chart, { onPick, onDrag: period.zoom });
   const sheets = h("div");
   const element = card(
     {

@@ -34,7 +34,9 @@ export function figures(station, days) {
     tile(
       "Last reading",
       reading ? `${format.exact(reading.mm)} mm` : format.NONE,
-      reading ? [format.day(reading.day), " ", h("b", {}, readingNote(reading))] : "never read",
+      reading
+        ? [format.day(reading.day), " ", h("b", {}, readingNote(reading))]
+        : "no daily reading",
     ),
   ];
 }

@@ -25,7 +25,7 @@ export class DateFrame {
     const withhold = (event) => inside(event) && event.stopPropagation();
     this.element.addEventListener("touchstart", withhold, { capture: true, passive: true });
     this.element.addEventListener("mousedown", withhold, true);
-    this.element.ondblclick = (event) => inside(event) && onReset();
+    this.element.ondblclick = (event) => inside(event) && onReset?.();
     this.element.onpointerdown = (down) => {
       if (inside(down) && down.isPrimary && down.button === 0) this.#follow(down, onPick, onDrag);
     };
@@ -77,7 +77,7 @@ export class DateFrame {
     on("pointerup", (event) => {
       release();
       if (dragged(event)) onDrag(...span(event));
-      else onPick(this.#dayAt(down), down);
+      else onPick?.(this.#dayAt(down), down);
     });
   }
 }

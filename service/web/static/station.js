@@ -1,6 +1,6 @@
 // The station view: the filled record, and how far to trust it.
 
-import { go, NETWORK, spanText } from "address.js";
+import { NETWORK } from "address.js";
 import { Chart } from "chart.js";
 import * as curves from "curves.js";
 import { dayByDayCard } from "daybyday.js";
@@ -56,8 +56,7 @@ export function stationView(name) {
 
   function curveCard(figure, heading) {
     const chart = new Chart(name, heading.title, CURVE_PX);
-    const onPick = (day) => go({ date: spanText(days.step(day, 0)), period: null, card: "daily" });
-    const frame = new DateFrame(chart, { onPick, onDrag: years.zoom, onReset: years.reset });
+    const frame = new DateFrame(chart, { onDrag: years.zoom, onReset: years.reset });
     return {
       element: card({ ...heading, controls: chart.saveButtons() }, frame.element),
       draw(range) {
