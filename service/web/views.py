@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -27,7 +28,6 @@ from service.web.words import long_date
 FIRST_ITEMS = 5  # of the queue, on the front page
 CURVE_POINTS = 1500  # of a rolling figure: more than a chart has pixels
 _WEATHER_SHOWN = ("tmax_c", "tmin_c", "rh_pct", "wind_ms", "solar_mj_m2", "rain_mm")
-_PERIODS = ("month", "calendar_year", "water_year")
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,10 +129,7 @@ def station_view(
             },
         },
         common=_common(errors_mm),
-        sums={
-            period: rows_of(sums[sums["period"] == period].drop(columns=["station", "period"]))
-            for period in _PERIODS
-        },
+        sums=_by_period(sums),
         validation=None if validation is None else rows_of(validation),
         rules=filled.rules,
     )
@@ -187,6 +184,13 @@ def _strips(page: StationPage) -> dict[str, Any]:
     }
 
 
+def _by_period(sums: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    periods = defaultdict(list)
+    for row in rows_of(sums.drop(columns="station")):
+        periods[row.pop("period")].append(row)
+    return periods
+
+
 def _notes(filled: Filled, kept: slice) -> list[str]:
     notes = [
         f"A row of {long_date(day)} lies far before the rest: it is in the CSV but not the charts."
@@ -236,9 +240,12 @@ def _accuracy(scored: series.Days) -> dict[str, float] | None:
 def _errors_mm(
     days: series.Days, comparators: Mapping[str, series.Floats]
 ) -> dict[str, series.Floats]:
-    """Each model's errors on the days that all of them estimated, so that the figures compare."""
-    estimates_mm = {DENFIS: days["estimate_mm"], **comparators}
+    """Each model's errors on the days when all were trained, so that the figures compare."""
+    rivals = {model: mm for model, mm in comparators.items() if not np.isnan(mm).all()}
+    estimates_mm = {DENFIS: days["estimate_mm"], **rivals}
     shared = ~np.isnan(list(estimates_mm.values())).any(axis=0)
+    if rivals:
+        shared &= days["flags"] & Flag.UNCALIBRATED == 0
     return {
         model: np.where(shared, series.errors_mm(days, mm), np.nan)
         for model, mm in estimates_mm.items()

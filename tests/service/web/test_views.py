@@ -47,11 +47,16 @@ def test_each_figure_counts_only_the_days_that_it_is_about():
 
 def test_models_are_compared_only_on_days_when_all_were_trained():
     days = sound_days(100)
-    days["estimate_mm"][:40] = 50  # before the comparator's first fit
+    days["estimate_mm"][:45] = 50
+    days["flags"][:45] = Flag.UNCALIBRATED
     view = view_of(
-        days, [Score(int(day), 5.0, {"anfis": 4.0}) for day in days["date"].view(int)[40:]]
+        days,
+        [
+            Score(int(day), 5.0, {"anfis": 4.0, "never fitted": None})
+            for day in days["date"].view(int)[40:]
+        ],
     )
-    assert view["common"] == {"days": 60, "rmse_mm": {"denfis": 0.5, "anfis": 1.0}}
+    assert view["common"] == {"days": 55, "rmse_mm": {"denfis": 0.5, "anfis": 1.0}}
     assert set(view["curves"]["rmse_mm"]["denfis"]) == {None, 0.5}
 
 
