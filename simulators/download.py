@@ -21,8 +21,13 @@ _FAULTS = (
 )
 
 
+def sound_record() -> pd.DataFrame:
+    """The station before anything went wrong."""
+    return network(1, 8, seed=3)
+
+
 def download() -> pd.DataFrame:
-    days = inject(network(1, 8, seed=3), map(parse_fault, _FAULTS)).set_index("date")
+    days = inject(sound_record(), map(parse_fault, _FAULTS)).set_index("date")
     days["pan_mm"] *= np.where(days.index == "2019-02-12", 10, 1)
     days.loc["2023-01-05":"2023-03-20", "wind_ms"] = 0.0
     columns = {

@@ -15,8 +15,6 @@ from service.record.merging import is_row
 from service.record.outline import Span, last_days, stated_values
 from service.record.reading import WEATHER_FIELDS
 
-_PAN_FIELDS = ("pan_mm", "replaced_mm", "carried_mm", "pan_days", "pan_serviced")
-
 
 def lay_out(
     merged: Entries,
@@ -28,22 +26,30 @@ def lay_out(
     """The days of a span, given the wind height that held before the first of `merged`."""
     first, last = span
     channels, dates = WEATHER_FIELDS + extras, np.arange(first, last + 1)
-    row_days = merged.ranks["day"]
-    daily = merged.take(merged.ranks["daily"] & (row_days >= first) & (row_days <= last))
-    values = np.full((len(dates), len(_PAN_FIELDS) + len(channels)), np.nan)
-    values[daily.ranks["day"] - first] = daily.columns(_PAN_FIELDS + channels)
-    values[values == WITHDRAWN] = np.nan
-
-    facts, weather = Days.blank(first, len(dates)).facts, values[:, len(_PAN_FIELDS) :].copy()
-    days = Days(first, facts, weather)
-    facts["observed_mm"], facts["replaced_mm"], facts["carried_mm"], pan_days, serviced = values.T[
-        : len(_PAN_FIELDS)
-    ]
+    start, stop = np.searchsorted(merged.ranks["day"], [first, last + 1])
+    daily = merged.take(slice(start, stop))
+    if not daily.ranks["daily"].all():
+        daily = daily.take(daily.ranks["daily"])
+    _, facts, weather = days = Days.blank(first, len(dates), len(extras))
+    pan_days, serviced = np.full((2, len(dates)), np.nan)
+    columns = {
+        **dict(zip(channels, weather.T, strict=True)),
+        "pan_mm": facts["observed_mm"],
+        "replaced_mm": facts["replaced_mm"],
+        "carried_mm": facts["carried_mm"],
+        "pan_days": pan_days,
+        "pan_serviced": serviced,
+    }
+    places, values = daily.ranks["day"].astype(np.intp) - first, daily.values
+    if (values == WITHDRAWN).any():
+        values = np.where(values == WITHDRAWN, np.nan, values)
+    for field, column in zip(daily.fields, values.T, strict=True):
+        if field in columns:
+            columns[field][places] = column
     facts["wind_height_m"] = _wind_heights(merged, dates, edits, wind_height_m)
     if not merged.ranks["daily"].all():
         _add_months(days, merged.take(~merged.ranks["daily"]), channels)
 
-    columns = {"pan_days": pan_days, "pan_serviced": serviced}
     for field, of_field in edits.items():
         if field == "pan_mm":
             actions, facts["edit_value"] = of_field.in_force(dates)

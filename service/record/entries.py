@@ -72,10 +72,9 @@ class Entries(NamedTuple):
         """The values of `fields`, whether or not the entries have them."""
         if fields == self.fields:
             return self.values
-        values = np.full((len(self.values), len(fields)), np.nan)
-        shared = [name for name in fields if name in self.fields]
-        own = self.values[:, [self.fields.index(name) for name in shared]]
-        values[:, [fields.index(name) for name in shared]] = own
+        values = np.empty((len(self.values), len(fields)), order="F")
+        for place, name in enumerate(fields):
+            values[:, place] = self.column(name) if name in self.fields else np.nan
         return values
 
     def column(self, field: str) -> NDArray[np.float64]:
@@ -84,9 +83,8 @@ class Entries(NamedTuple):
         return np.full(len(self.values), np.nan)
 
     def without_empty_fields(self) -> Entries:
-        used = np.flatnonzero(~np.isnan(self.values).all(axis=0)).tolist()
-        fields = tuple(self.fields[place] for place in used)
-        return Entries(self.ranks, self.values[:, used], fields, self.texts)
+        columns = dict(zip(self.fields, self.values.T, strict=True))
+        return from_columns(self.ranks, columns)._replace(texts=self.texts)
 
 
 NO_ENTRIES = Entries(np.empty(0, RANK), np.empty((0, 0)), (), {})
@@ -145,6 +143,14 @@ def unranked(days: NDArray[np.integer], kind: Kind) -> NDArray[np.void]:
     return ranks
 
 
+def from_columns(ranks: NDArray[np.void], columns: Mapping[str, NDArray[np.float64]]) -> Entries:
+    """Entries with those of the columns that have a value."""
+    used = {name: column for name, column in columns.items() if not np.isnan(column).all()}
+    values = np.array(list(used.values())).reshape(len(used), len(ranks)).T
+    values += 0.0  # which makes -0.0 the same value as 0.0
+    return Entries(ranks, values, tuple(used), {})
+
+
 def from_messages(readings: Sequence[Reading], origins: Sequence[Origin], kind: Kind) -> Entries:
     """The entries of some readings, which are of this kind unless they are corrections."""
     members = list(map(vars, readings))
@@ -164,7 +170,7 @@ def from_messages(readings: Sequence[Reading], origins: Sequence[Origin], kind: 
     further["donors"] = list(map(codes.get, donors))
     fields = (*FIELDS, *further)
     columns = [known.reshape(-1, len(FIELDS)), np.array(list(further.values()), np.float64).T]
-    values = np.concatenate(columns, axis=1) + 0.0  # which makes -0.0 the same value as 0.0
+    values = np.concatenate(columns, axis=1)
 
     for row in [row for row, member in enumerate(members) if member["correction"]]:
         reading = readings[row]
@@ -185,4 +191,4 @@ def from_estimates(rows: NDArray[np.void]) -> Entries:
         "carried_mm": np.where(rows["source"] == Source.OBSERVED, np.nan, rows["pan_mm"]),
     }
     ranks = unranked(rows["date"].astype(np.int64), Kind.CARRIED)
-    return Entries(ranks, np.column_stack(list(columns.values())), tuple(columns), {})
+    return from_columns(ranks, columns)

@@ -13,9 +13,9 @@ from service.record.edits import Edit
 from service.record.entries import (
     FROM_FILE,
     NO_ENTRIES,
-    Entries,
     Kind,
     concatenate,
+    from_columns,
     text_code,
     unranked,
 )
@@ -45,11 +45,9 @@ def records_of(table: pd.DataFrame, edits: Iterable[Edit] = ()) -> dict[str, Rec
     groups = table.groupby("station", observed=True, sort=False).indices
     for name in sorted(groups, key=str):
         rows = np.asarray(groups[name])
-        ranks, values = unranked(days[rows], Kind.PLAIN), np.empty((len(rows), len(columns)))
+        ranks = unranked(days[rows], Kind.PLAIN)
         ranks["daily"], ranks["offset"] = ~is_monthly[rows], rows
-        for place, column in enumerate(columns.values()):
-            values[:, place] = column[rows] + 0.0  # which makes -0.0 the same value as 0.0
-        entries = Entries(ranks, values, tuple(columns), {}).without_empty_fields()
+        entries = from_columns(ranks, {field: column[rows] for field, column in columns.items()})
         own = texts.keys() & set(np.unique(entries.column("donors")).tolist()) if texts else ()
         if sum(field in extras for field in entries.fields) > MAX_EXTRAS:
             raise PanfillError(f"station {name} has more than {MAX_EXTRAS} {EXTRA_PREFIX} channels")
