@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from panfill.console import announce_compiling, note, progress, say, show_table
+from panfill.console import note, progress, say, show_table
 from panfill.reading import Files, reads_files
 from service.files.options import ReadOptions
 
@@ -16,7 +16,7 @@ def inspect(files: Files, reading: ReadOptions) -> None:
     For a table whose columns are not known, print a mapping file to complete.
     """
     from service.files import describe
-    from service.files.notes import UnknownLayoutError
+    from service.files.notes import UnknownLayoutError, some
     from service.files.read import read_records
 
     try:
@@ -32,17 +32,16 @@ def inspect(files: Files, reading: ReadOptions) -> None:
         say(title)
         show_table(describe.COLUMN_HEADER, rows)
         say("")
-    if records.monthly:
+    if "monthly" in records.table:
         show_table(describe.MONTHS_HEADER, describe.month_rows(records.table))
-    else:
+    if not records.monthly:
+        from panfill.filling import edited_records, fill_stations
         from service.model.settings import Settings
-        from service.network.fill import fill_network
-        from service.record.tables import records_of
 
-        announce_compiling()
-        with progress("Looking for totals"):
-            filled = fill_network(records_of(records.table), Settings(), live=True)
-            stations = [describe.station_row(each.name, each.rows) for each in filled]
-        show_table(describe.STATION_HEADER, stations)
+        stations = fill_stations(edited_records(records), Settings(), live=True, through=None)
+        rows = [describe.station_row(station.name, station.rows) for station in stations]
+        show_table(describe.STATION_HEADER, rows)
+        if ambiguous := [station.name for station in stations if station.ambiguous]:
+            say(f"Note: {some(ambiguous)}: cannot tell totals from single days; see --pan-days")
     for text in records.every_note:
         say(f"Note: {text}")

@@ -41,6 +41,7 @@ MAX_CELLS = 200_000_000  # of a Parquet file, which can be tiny and still hold m
 MAX_MEMBERS = 10_000  # of a zip
 _MOST_EMPTY_CELLS = 5_000_000  # in the box around a worksheet's values, each of which takes memory
 
+_LONE_RETURN = re.compile(r"\r(?=[^\n])")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # as the error handler `surrogateescape` keeps them
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
@@ -62,8 +63,8 @@ class InputFile:
     def text(self) -> tuple[bytes, str]:
         """The file's text as UTF-8, and a remark if some of its bytes were not in its encoding."""
         text, encoding = decode(self.data(), self.layout.encoding)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if _LONE_RETURN.search(text, 0, 1 << 20):
+            text = _LONE_RETURN.sub("\n", text)
         if "\0" in text[:1000].strip("\0"):
             raise RecordError(f"cannot read {self.path} as text. Name its encoding by --encoding.")
         if text.isascii() or not _STRAY_BYTES.search(text):

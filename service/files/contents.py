@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from service.files.registers import unfold, with_period, without_period
 from service.files.sheet import Sheet, key
 from service.files.sites import Facts, read_donors
 from service.files.template import looks_like, template
+
+_QUALITY = re.compile(r"(?i)source|flag|qual|qc")
 
 
 class Understood(NamedTuple):
@@ -83,7 +86,9 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
     used = {"", *(header for field in layout.columns for header in layout.sources(field))}
     used |= {sheet.find(column) or "" for _, column in layout.quality_columns()}
     if ignored := [header for header in sheet.cells.column_names if header not in used]:
-        notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}")
+        marks = plain and any(map(_QUALITY.search, ignored))
+        hint = "; --keep or --drop leaves values out by a column of marks" * marks
+        notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}{hint}")
     lacks_pan = plain and "pan_mm" not in layout.columns
     may_have_pan = any(looks_like("pan_mm", header) for header in ignored)
     parts, rows = extract(sheet, layout, name, notes)

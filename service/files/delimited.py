@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +29,6 @@ from service.files.sheet import (
 )
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first
-_HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 20  # no row may be longer
 _SELDOM_FILLED = re.compile(r"(?i)$|remark|comment|note")
 
@@ -41,7 +43,7 @@ class _Rows(NamedTuple):
 def read_delimited(
     origin: str, text: bytes, known: Collection[str], notes: Notes, measured: bool = True
 ) -> Sheet:
-    """A sheet from UTF-8 text whose lines end in line feeds."""
+    """A sheet from UTF-8 text whose lines end in LF or CRLF."""
     separator = separator_of(text)
     text = _without_padding(text, separator)
     head = _head(origin, lines := _first_lines(text), separator)
@@ -70,13 +72,15 @@ def read_delimited(
 
 
 def _first_lines(text: bytes) -> list[bytes]:
-    return text[:_HEAD_BYTES].split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
+    lines = islice(io.BytesIO(text), HEAD_ROWS)
+    return [line[:_BLOCK_BYTES].rstrip(b"\r\n") for line in lines] or [b""]
 
 
 def separator_of(text: bytes) -> str:
     """The one that cuts out the most numbers and dates."""
     lines = [line.decode(errors="replace") for line in _first_lines(text)]
 
+    @cache
     def values(line: str, separator: str) -> int:
         return sum(is_value(cell.strip(' "')) for cell in line.split(separator))
 
@@ -95,7 +99,7 @@ def _without_padding(text: bytes, separator: str) -> bytes:
     if separator != " ":
         padded = re.compile(rb'(^|%s) +"' % re.escape(separator.encode()), re.MULTILINE)
         return padded.sub(rb'\1"', text) if padded.search(text, 0, 1 << 15) else text
-    text = text.replace(b"\t", b" ")
+    text = text.replace(b"\t", b" ").replace(b"\r\n", b"\n")
     while b"  " in text:
         text = text.replace(b"  ", b" ")
     return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
@@ -139,7 +143,8 @@ def _split(
         odd = (i for i, line in enumerate(lines) if line.count(b'"') % 2 or line[_BLOCK_BYTES:])
         raise _unclosed(origin, first_line + next(odd, 0)) from None
     lines_in_row = np.ones(len(cells) + len(ragged), np.int64)
-    if np.count_nonzero(np.frombuffer(text, np.uint8)[:-1] == ord("\n")) >= len(lines_in_row):
+    blocks = np.array_split(np.frombuffer(text, np.uint8)[:-1], len(text) // _BLOCK_BYTES + 1)
+    if sum(np.count_nonzero(block == ord("\n")) for block in blocks) >= len(lines_in_row):
         swallowing = []
         for count, table in tables.items():
             for column in table.columns:

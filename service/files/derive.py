@@ -29,7 +29,7 @@ def with_humidity(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         for name in given:
             vapour = air.saturation_kpa(day[name]) if name == "dewpoint_c" else day[name]
             derived = (100 * vapour / saturation).round(6)
-            # Fog reads a little over 100. Much more is an error, which the engine flags.
+            # Fog reads a little over 100. Much more is an error, which the model flags.
             derived = derived.mask(derived.between(100, 120), 100)
             humidity = humidity.fillna(derived.where(derived.abs() <= MAX_MAGNITUDE))
     for station in table.station[day[given].notna().any(axis=1) & saturation.isna()].unique():

@@ -57,7 +57,8 @@ def station_row(station: str, days: np.ndarray) -> tuple[object, ...]:
 
 
 def month_rows(table: pd.DataFrame) -> Iterator[tuple[object, ...]]:
-    for station, dates, columns in stations(table):
+    """Rows under `MONTHS_HEADER`, for the stations that have monthly rows."""
+    for station, dates, columns in stations(table[table["monthly"]]):
         start, end = dates[[0, -1]].astype("M8[M]")
         read = np.count_nonzero(~np.isnan(columns.get("pan_mm", np.nan)))
         yield station, start, end, read, (end - start).astype(int) + 1 - read

@@ -184,7 +184,7 @@ def _without_codes(
     low, high = _POSSIBLE_EXTRA if name.startswith(EXTRA_PREFIX) else _POSSIBLE.get(name, (0, 0))
     if sheet.logged and name == "solar_mj_m2":
         high = _NOON_SUN_MJ_M2
-    large = values[np.abs(values) >= 99]
+    large = values[(values <= -99) | (values >= 999)]
     codes = np.setdiff1d(large[np.isin(large, _CODES)], missing)
     for code, value in zip(codes, unit.convert(codes) if unit else codes, strict=True):
         if low <= value <= high:

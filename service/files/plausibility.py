@@ -19,7 +19,7 @@ Columns = Mapping[str, NDArray[np.float64]]  # one station's, in date order
 
 _RUN = 20  # values in a row, most of which must be out of place
 _FEWEST_PAN_READINGS = 10  # any fewer could all be unmarked totals
-_LONGEST_TOTAL_DAYS = 31
+_LONGEST_TOTAL_DAYS = 62  # after a longer gap, the pan was out of use
 _MOST_SPANS = 10  # that a message names
 _PROBES = np.array([100.0, 1000.0])  # two values tell whether two units are the same
 _LAG_DAYS = (90, 1500)  # the fewest that can show a lag, and as many as it takes
@@ -111,7 +111,9 @@ def unit_doubts(
     if {"tmax_c", "tmin_c"} <= columns.keys():
         spread = columns["tmax_c"] - columns["tmin_c"]
         if (spread < 0).sum() > max(2, (spread >= 0).sum()):
-            yield Doubt("tmin_c is above tmax_c on most days: they seem swapped. See --column.", True)
+            yield Doubt(
+                "tmin_c is above tmax_c on most days: they seem swapped. See --column.", True
+            )
 
 
 def _days_covered(dates: Dates, columns: Columns) -> NDArray[np.float64]:
@@ -119,7 +121,7 @@ def _days_covered(dates: Dates, columns: Columns) -> NDArray[np.float64]:
     read = ~np.isnan(columns["pan_mm"])
     covered = np.ones(len(dates))
     gaps = np.diff(dates[read]).astype(np.int64)
-    covered[np.flatnonzero(read)[1:]] = np.minimum(gaps, _LONGEST_TOTAL_DAYS)
+    covered[np.flatnonzero(read)[1:]] = np.where(gaps > _LONGEST_TOTAL_DAYS, 1, gaps)
     stated = columns.get("pan_days", covered)
     return np.where(np.isnan(stated), covered, stated)
 
@@ -207,7 +209,11 @@ def _complaint(
     limits = limits if before or after or len(spans) > 1 else [""]
     at = f"@{station}" if station else ""
     options = " ".join(f"--unit {shlex.quote(f'{sign.field}={unit}{each}{at}')}" for each in limits)
-    other = f"; it could also be {' or '.join(map(repr, sign.alike))}" if sign.alike else ""
+    other = (
+        f"; it could also be {' or '.join(map(repr, sign.alike))}"
+        if sign.alike and unit == sign.unit
+        else ""
+    )
     text += f" Give its unit, as in {options}{other}." if unit else " Check its unit."
     if len(spans) == 1 and before != after and not station:
         cut = f"--from {days[last] + 1}" if after else f"--to {days[first] - 1}"

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile, zip_longest
 from typing import Any
 
@@ -87,11 +87,13 @@ class Sheet:
         return f"{self.line_word} {self.lines[row]} has {cell}"
 
 
+@lru_cache(4096)
 def key(name: str) -> str:
     """What is left of a column's name without letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+@lru_cache(4096)
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date."""
     return _VALUE.fullmatch(cell.strip()) is not None

@@ -56,9 +56,9 @@ def daily_parts(parts: Sequence[Part], spelling: Mapping[str, str], notes: Notes
     """A part of days for each station. Of a logger's several tables, the finest prevails."""
     by_station: dict[str, list[Part]] = {}
     for part in parts:
-        for index in np.flatnonzero(np.bincount(part.stations)):
-            own = part.where(part.stations == index)
-            by_station.setdefault(spelling[part.names[index]], []).append(own)
+        for index, name in enumerate(part.names):
+            if len((own := part.where(part.stations == index)).dates):
+                by_station.setdefault(spelling[name], []).append(own)
     daily = []
     for station, own_parts in by_station.items():
         layout = own_parts[0].sub_daily or Layout()
@@ -143,17 +143,17 @@ def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd
         possible = _possible(station, name, values.to_numpy(), notes)
         if not (given := ~np.isnan(possible)).any():
             continue
-        cover = whole if given.all() else _cover(times[given], ahead_s[given], at_start)
+        cover = whole
+        if not given.all():
+            cover, possible = _cover(times[given], ahead_s[given], at_start), possible[given]
         # A pan may be read once a day among hourly rows. Weather that sparse is mostly missing.
         daily = cover.usual_s >= _DAILY_S and (name == "pan_mm" or whole.usual_s >= _DAILY_S)
         needed = 0 if daily or name in _REMARKS else 1 if name == "pan_mm" else _COVERAGE
         enough = cover.shares >= needed - 1e-9
         lacking[name] = cover.days[~enough]
         for field, each in _wanted(name, statistic, cover, table):
-            result = _reduce(each, possible[given], cover)[enough].round(6)
-            days[field] = pd.Series(result, cover.days[enough]).combine_first(
-                days.get(field, pd.Series(dtype=float, index=cover.days[:0]))
-            )
+            result = pd.Series(_reduce(each, possible, cover)[enough].round(6), cover.days[enough])
+            days[field] = days[field].combine_first(result) if field in days else result
     if len(short := np.unique(np.concatenate([whole.days[:0], *lacking.values()]))):
         fields = ", ".join(name for name, each in lacking.items() if len(each))
         first, last = short[[0, -1]].view("M8[D]")
@@ -178,7 +178,7 @@ def _possible(station: str, name: str, values: Values, notes: Notes) -> Values:
     low, high = WEATHER_RANGES.get(name, (-np.inf, np.inf))
     if name == "solar_mj_m2":
         values, high = np.where(values > _NIGHT_MJ_M2, values.clip(0), values), np.inf
-    if (outside := (values < low) | (values > high)).mean() > 0.5:
+    if 2 * np.count_nonzero(outside := (values < low) | (values > high)) > len(values):
         return values  # another unit, as the days will show
     if outside.any():
         what = f"{counted(outside.sum(), 'impossible value')} of {name}"

@@ -18,7 +18,7 @@ _GUESSES = {
     "year": r"year|yr|yyyy",
     "month": r"month|mon?|mm",
     "day": r"day|dy|dd",
-    "day_of_year": r"doy|yday|jday|julian.*|dayofyear",
+    "day_of_year": r"day|doy|yday|jday|julian.*|dayofyear",
     "pan_mm": r"e?pan(?!day|el).*|.*(evap(?!otr)|verdunst|tanque|蒸[発發发]|증발).*|e[pv]?(mm|in)?",
     "tmax_c": r"t(emp[a-z]*)?max.*|max(imum)?t.*|tx|hi(gh)?",
     "tmin_c": r"t(emp[a-z]*)?min.*|min(imum)?t.*|tn|low?",
@@ -51,17 +51,16 @@ def looks_like(name: str, header: str) -> bool:
 def template(sheet: Sheet) -> str:
     free = [header for header in sheet.cells.column_names if header]
     free = [header for header in free if free.count(header) == 1]
-    columns, units = [], []
+    year, month = (any(looks_like(name, each) for each in free) for name in ("year", "month"))
+    day_of_year, columns, units = year and not month, [], []
     for name in _GUESSES:
         header = next((each for each in free if looks_like(name, each)), None)
+        if name == "day" and day_of_year:
+            header = None
         if header is None:
             columns.append(f'# {name} = ""')
             continue
         free.remove(header)
-        if name == "day" and not any(
-            looks_like("month", each) for each in sheet.cells.column_names
-        ):
-            name = "day_of_year" if any(line.startswith("year") for line in columns) else name
         columns.append(f"{name} = {_string(header)}  # {_samples(sheet, header)}")
         if name in UNITS:
             unit = stated_unit(sheet, header, name)

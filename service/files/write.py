@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from service.files.atomic import atomic_write
 from service.record.estimate import Source, flag_names
@@ -72,18 +72,17 @@ def _csv(table: pd.DataFrame, exact: bool) -> Iterator[bytes]:
     yield (",".join(_text(str(name)) for name in table.columns) + "\n").encode()
     endings = [","] * (table.shape[1] - 1) + ["\n"]
     columns = [_spelled(table[name], end, exact) for name, end in zip(table, endings, strict=True)]
-    line = np.dtype([(str(i), texts.dtype) for i, (texts, _) in enumerate(columns)])
     for start in range(0, len(table), _CHUNK_ROWS):
-        lines = np.empty(min(_CHUNK_ROWS, len(table) - start), line)
-        for i, (texts, codes) in enumerate(columns):
-            lines[str(i)] = texts.take(codes[start : start + _CHUNK_ROWS])
-        yield lines.tobytes().translate(None, b"\0")  # NumPy pads each cell with zeros
+        cells = [column.slice(start, _CHUNK_ROWS).dictionary_decode() for column in columns]
+        lines = pc.binary_join_element_wise(*cells, b"")
+        yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), b"")[0].as_py()
 
 
-def _spelled(
-    column: pd.Series[Any], ending: str, exact: bool
-) -> tuple[NDArray[np.bytes_], NDArray[np.int32]]:
-    """The text of each different value, and each row's index among them. The last is empty."""
+def _spelled(column: pd.Series[Any], ending: str, exact: bool) -> pa.DictionaryArray:
+    """Each cell's text with its ending.
+
+    Arrow's own CSV writer can neither fix the decimals nor quote only the cells that need it.
+    """
     codes, values = pd.factorize(column, size_hint=1024)
     array = _arrow(pd.Series(values))
     spell: Callable[[Any], str] = str
@@ -91,8 +90,8 @@ def _spelled(
         spell = repr if exact else "{:z.3f}".format
     elif not pa.types.is_primitive(array.type):
         spell = _text
-    texts = [*map(spell, array.to_pylist()), ""]
-    return np.array([(text + ending).encode() for text in texts]), codes.astype(np.int32)
+    texts = [text + ending for text in ("", *map(spell, array.to_pylist()))]
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32) + 1, pa.array(texts, pa.binary()))
 
 
 def _text(value: object) -> str:

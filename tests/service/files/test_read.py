@@ -321,7 +321,7 @@ def test_values_that_no_climate_has_stop_even_in_panfills_columns(record, messag
         read_saved(record)
 
 
-def test_slips_a_stuck_sensor_and_weekly_totals_are_left_to_the_engine(read_saved):
+def test_slips_a_stuck_sensor_and_weekly_totals_are_left_to_the_model(read_saved):
     theirs = LONG.copy()
     theirs.loc[[10, 300, 301], ["pan_mm", "tmax_c"]] = 133.9
     theirs.loc[400:450, "pan_mm"] = 0.2

@@ -6,16 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.engine.network import fill_network
 from service.files.notes import RecordError
-from service.files.options import ReadOptions
+from service.files.options import Layout, ReadOptions, UnitSpan
 from service.files.read import read_records
+from service.model.settings import Settings
+from service.network.fill import fill_network
 from service.record.estimate import Source
+from service.record.tables import records_of
 
 
 def rmse_mm(table):
     """Over every scored day of every station."""
-    days = np.concatenate([days for _, _, days in fill_network(table)])
+    days = np.concatenate(
+        [each.rows for each in fill_network(records_of(table), Settings(), live=True)]
+    )
     scored = days[days["source"] == Source.OBSERVED]
     return np.sqrt(np.mean((scored["estimate_mm"] - scored["observed_mm"]) ** 2))
 
@@ -45,16 +49,17 @@ def test_icrisat_with_the_mapping_from_inspect_matches_its_tidied_copy(data, inv
 
 def test_darwins_monthly_files_make_one_unbroken_record(data):
     table = read_records(sorted((data / "native/bom").iterdir(), reverse=True)).table
-    assert table.station.unique().tolist() == ["014015"]
+    assert read_records([data / "native/bom"]).names == {"014015": "Darwin"}
     assert table.date.diff().dt.days.max() == 1
     assert table.set_index("date").pan_mm["2017-01-02":"2017-01-04"].tolist() == [4.6, 6.6, 7.2]
 
 
 def test_chula_vistas_first_thirty_years_are_named(data):
     paths = sorted((data / "native/ghcn").iterdir())
-    with pytest.raises(RecordError, match=r"41758.*1918-09-01 to 1948-06-30.*--from 1948-07-01"):
+    with pytest.raises(RecordError, match=r"41758.*1918-09-01 to 1948-06-30.*\n.*--skip-station"):
         read_records(paths)
-    table = read_records(paths, ReadOptions(start=date(1948, 7, 1))).table
+    span = UnitSpan({"pan_mm": "hundredths"}, last=date(1948, 6, 30), station="USC00041758")
+    table = read_records(paths, ReadOptions(Layout(spans=[span]))).table
     assert table.groupby("station").pan_mm.median().between(3, 7).all()
 
 

@@ -16,31 +16,27 @@ from service.record.estimate import ESTIMATE, Flag, Source
 from service.record.tables import join_estimates
 
 nan = np.nan
-DAYS = np.array(
-    [
-        ("1899-12-31", nan, 2.5, Source.SPLIT, -0.0, 0, 4.125, 0, 0, 2, nan, "NaT", 1, False),
-        (
-            "1900-01-01",
-            9,
-            6.5,
-            0,
-            5,
-            1,
-            8,
-            Flag.DRIFT_UP | Flag.SHIFTED,
-            2,
-            4,
-            21.5,
-            "1899-11-02",
-            3,
-            0,
-        ),
-    ],
-    ESTIMATE,
-)
+DAYS = np.zeros(2, ESTIMATE)
+for name, values in {
+    "date": ["1899-12-31", "1900-01-01"],
+    "observed_mm": [nan, 9],
+    "pan_mm": [2.5, 6.5],
+    "source": [Source.SPLIT, Source.OBSERVED],
+    "estimate_mm": [-0.0, 5],
+    "lower_mm": [0, 1],
+    "upper_mm": [4.125, 8],
+    "flags": [0, Flag.DRIFT_UP | Flag.SHIFTED],
+    "pan_days": [0, 2],
+    "expected_mm": [2, 4],
+    "shift_pct": [nan, 21.5],
+    "shift_start": ["NaT", "1899-11-02"],
+    "rules": [1, 3],
+    "replaced_mm": [nan, 7],
+}.items():
+    DAYS[name] = values
 HEADER = (
     "station,date,observed_mm,pan_mm,source,estimate_mm,lower_mm,upper_mm,flags,"
-    "pan_days,expected_mm,shift_pct,shift_start,rules\n"
+    "pan_days,expected_mm,shift_pct,shift_start,rules,pan_lower_mm,pan_upper_mm,adjusted_mm,replaced_mm\n"
 )
 
 
@@ -49,9 +45,9 @@ def test_the_csv(tmp_path):
     write_table(readable(table), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes() == estimates_csv(table)
     assert estimates_csv(table).decode() == HEADER + (
-        "014015,1899-12-31,,2.500,split,0.000,0.000,4.125,,,2.000,,,1\n"
+        "014015,1899-12-31,,2.500,split,0.000,0.000,4.125,,,2.000,,,1,0.000,0.000,0.000,\n"
         "014015,1900-01-01,9.000,6.500,observed,5.000,1.000,8.000,drift_up;shifted,"
-        "2,4.000,21.500,1899-11-02,3\n"
+        "2,4.000,21.500,1899-11-02,3,0.000,0.000,0.000,7.000\n"
     )
 
 
