@@ -39,8 +39,8 @@ def inspect(files: Files, reading: ReadOptions) -> None:
         from service.model.settings import Settings
 
         stations = fill_stations(edited_records(records), Settings(), live=True, through=None)
-        rows = [describe.station_row(station.name, station.rows) for station in stations]
-        show_table(describe.STATION_HEADER, rows)
+        counts = [describe.station_row(station.name, station.rows) for station in stations]
+        show_table(describe.STATION_HEADER, counts)
         if ambiguous := [station.name for station in stations if station.ambiguous]:
             say(f"Note: {some(ambiguous)}: cannot tell totals from single days; see --pan-days")
     for text in records.every_note:

@@ -39,7 +39,7 @@ from service.files.sheet import (
 MAX_BYTES = 1 << 30  # of one file, unpacked
 MAX_CELLS = 200_000_000  # of a Parquet file, which can be tiny and still hold more than memory does
 MAX_MEMBERS = 10_000  # of a zip
-_MOST_EMPTY_CELLS = 5_000_000  # in the box around a worksheet's values, each of which takes memory
+_MOST_EMPTY_CELLS = 2_000_000  # in the box around a worksheet's values, each of which takes memory
 
 _LONE_RETURN = re.compile(r"\r(?=[^\n])")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # as the error handler `surrogateescape` keeps them
@@ -65,7 +65,7 @@ class InputFile:
         text, encoding = decode(self.data(), self.layout.encoding)
         if _LONE_RETURN.search(text, 0, 1 << 20):
             text = _LONE_RETURN.sub("\n", text)
-        if "\0" in text[:1000].strip("\0"):
+        if text[:1000].rstrip("\0").count("\0") > 20:
             raise RecordError(f"cannot read {self.path} as text. Name its encoding by --encoding.")
         if text.isascii() or not _STRAY_BYTES.search(text):
             return text.encode(), ""

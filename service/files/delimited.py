@@ -99,7 +99,8 @@ def _without_padding(text: bytes, separator: str) -> bytes:
     if separator != " ":
         padded = re.compile(rb'(^|%s) +"' % re.escape(separator.encode()), re.MULTILINE)
         return padded.sub(rb'\1"', text) if padded.search(text, 0, 1 << 15) else text
-    text = text.replace(b"\t", b" ").replace(b"\r\n", b"\n")
+    for space in "\t\r\N{NO-BREAK SPACE}":
+        text = text.replace(space.encode(), b" ")
     while b"  " in text:
         text = text.replace(b"  ", b" ")
     return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -59,11 +60,13 @@ def extract(
     if "monthly" in layout.columns:
         monthly |= read_values(sheet, layout, "monthly", rows, notes) == 1
     elif monthly.any() and not monthly.all():
-        if (extra := summaries(stations, rows.dates, monthly, pd.DataFrame(values))).any():
-            what = f"{counted(extra.sum(), 'row')} that head or add up a month"
+        texts, codes = distinct(sheet.cells[layout.sources("date")[0]])
+        in_iso = np.array([bool(re.fullmatch(r"\d{4}-\d\d", text)) for text in texts])[codes]
+        if (extra := summaries(stations, rows.dates, monthly, in_iso, pd.DataFrame(values))).any():
+            what = f"{counted(extra.sum(), 'row')} that head or sum up a month"
             notes.add(sheet.origin, f"left out {what}: {sheet.place(extra)}")
         kept &= ~extra
-    elif not layout.pan_days and not np.any(values.get("pan_days", 0) > 1):
+    elif not np.any(values.get("pan_days", 0) > 1):
         monthly |= dated_as_months(stations, rows.dates)
 
     parts = _days(replace(rows, values=values).where(kept & ~monthly), layout)

@@ -42,15 +42,22 @@ def _months_among(days: Dates) -> NDArray[np.bool_]:
 
 
 def summaries(
-    stations: NDArray[np.int32], dates: Dates, monthly: NDArray[np.bool_], values: pd.DataFrame
+    stations: NDArray[np.int32],
+    dates: Dates,
+    monthly: NDArray[np.bool_],
+    in_iso: NDArray[np.bool_],
+    values: pd.DataFrame,
 ) -> NDArray[np.bool_]:
-    """The rows of a month that only head its days in the same table, or add them up."""
+    """The rows of a month that only head its days in the same table, or sum them up.
+
+    Beside its own days, a month is a measurement only if it is written `in_iso` form, as 1994-07.
+    """
     months = [stations, dates.astype("M8[M]").view(np.int64)]
     has_days = pd.Series(~monthly).groupby(months).transform("any")
     sums = values.mask(pd.Series(monthly), axis=0).groupby(months).transform("sum")
     depths = values.columns.intersection(["pan_mm", "rain_mm"])
     adds_up = ((values - sums).abs() < 0.02 * sums)[depths].any(axis=1)
-    return np.asarray(monthly & has_days & (adds_up | values.isna().all(axis=1)))
+    return np.asarray(monthly & has_days & (~in_iso | adds_up | values.isna().all(axis=1)))
 
 
 def days_in_month(dates: Dates) -> NDArray[np.int64]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from service.files.dates import Dates
@@ -41,11 +43,20 @@ class Part:
     sub_daily: Layout | None = None
 
     def where(self, rows: NDArray[np.bool_]) -> Part:
-        if rows.all():
-            return self
+        return self if rows.all() else self._take(rows)
+
+    def _take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Part:
         values = {name: column[rows] for name, column in self.values.items()}
         stations, dates, lines = self.stations[rows], self.dates[rows], self.lines[rows]
         return replace(self, stations=stations, dates=dates, lines=lines, values=values)
+
+    def by_station(self) -> Iterator[Part]:
+        if len(self.names) == 1 and len(self.dates):
+            yield self
+            return
+        for index, rows in pd.Series(self.stations).groupby(self.stations).indices.items():
+            own = self._take(np.asarray(rows))
+            yield replace(own, names=[self.names[cast(int, index)]], stations=0 * own.stations)
 
     def of_stations(self, identities: Collection[str]) -> Part:
         wanted = np.array([identity(name) in identities for name in self.names])

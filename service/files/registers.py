@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from service.files.dates import MONTHS
+from service.files.dates import MONTHS, read_dates
 from service.files.mapping import DATE_PARTS
 from service.files.names import stem
 from service.files.notes import Notes, RecordError, some
@@ -36,17 +36,19 @@ _YEAR_ALONE = rf"(?<!\d){_YEAR}(?!\d)"
 
 def unfold(sheet: Sheet, user: Layout, notes: Notes) -> tuple[Sheet, Layout]:
     """A row for each cell, if the table has a column for each day or month, and what they hold."""
-    part, numbers = next(_numbered_columns(sheet), ("", {}))
-    if not numbers:
+    if next(_numbered_columns(sheet), None) is None:
         return sheet, Layout()
+    sheet = _with_year_and_month(sheet, user, notes)
+    part, numbers = next(_numbered_columns(sheet))
     headers, count = sheet.cells.column_names, len(sheet.lines)
     rows = np.tile(np.arange(count), len(numbers))
     cells = [chunk for i in numbers for chunk in sheet.cells.column(i).cast(pa.string()).chunks]
     values = pa.chunked_array(cells, pa.string())
+    filled = pc.not_equal(pc.utf8_trim_whitespace(values), "").fill_null(False).to_numpy()
     kept = sheet.cells.select([i for i, header in enumerate(headers) if i not in numbers])
     long = replace(sheet, cells=kept.take(rows), lines=sheet.lines[rows], below=())
     long = long.with_column(part, pa.array(np.repeat(list(numbers.values()), count)))
-    long = long.with_column(_VALUE, values).where(pc.is_valid(values).to_numpy())
+    long = long.with_column(_VALUE, values).where(filled)
     if element := next(filter(None, map(long.find, _ELEMENT)), None):
         return _by_element(long, element), Layout()
     if any(_VALUE in map(key, user.sources(name)) for name in user.columns):
@@ -62,6 +64,19 @@ def unfold(sheet: Sheet, user: Layout, notes: Notes) -> tuple[Sheet, Layout]:
         f"took the column of each {part} to hold the pan; --column FIELD={_VALUE} names another",
     )
     return long, Layout(columns={"pan_mm": _VALUE})
+
+
+def _with_year_and_month(sheet: Sheet, user: Layout, notes: Notes) -> Sheet:
+    """A register may give both in one cell, as `1994-07`, or the year only where it changes."""
+    if year := sheet.find(next(iter(user.sources("year")), "year")):
+        return sheet.with_column(year, pc.fill_null_forward(sheet.cells[year]))
+    for header in filter(None, map(sheet.find, (*user.sources("date"), "date", "month"))):
+        dates, _ = read_dates(sheet, header, user.date_order, notes)
+        if not np.isnat(dates).all():
+            sheet = replace(sheet, cells=sheet.cells.drop_columns(header))
+            sheet = sheet.with_column("year", pc.year(pa.array(dates)))
+            return sheet.with_column("month", pc.month(pa.array(dates)))
+    return sheet
 
 
 def _numbered_columns(sheet: Sheet) -> Iterator[tuple[str, dict[int, int]]]:

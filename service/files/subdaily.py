@@ -38,6 +38,7 @@ _STATISTICS = {
     **dict.fromkeys(("rain_mm", "pan_mm", "sunshine_h", "solar_mj_m2"), "sum"),
 }
 _EXTREMES = {"tmean_c": ("tmax_c", "tmin_c"), "rh_pct": ("rh_max_pct", "rh_min_pct")}
+_READ_DAILY = ("pan_mm", "rain_mm", "tmax_c", "tmin_c")  # from instruments that span the day
 _REMARKS = ("pan_days", "pan_serviced", *SITE_FIELDS)  # one row can say these of its whole day
 
 
@@ -56,9 +57,8 @@ def daily_parts(parts: Sequence[Part], spelling: Mapping[str, str], notes: Notes
     """A part of days for each station. Of a logger's several tables, the finest prevails."""
     by_station: dict[str, list[Part]] = {}
     for part in parts:
-        for index, name in enumerate(part.names):
-            if len((own := part.where(part.stations == index)).dates):
-                by_station.setdefault(spelling[name], []).append(own)
+        for own in part.by_station():
+            by_station.setdefault(spelling[own.names[0]], []).append(own)
     daily = []
     for station, own_parts in by_station.items():
         layout = own_parts[0].sub_daily or Layout()
@@ -146,10 +146,7 @@ def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd
         cover = whole
         if not given.all():
             cover, possible = _cover(times[given], ahead_s[given], at_start), possible[given]
-        # A pan may be read once a day among hourly rows. Weather that sparse is mostly missing.
-        daily = cover.usual_s >= _DAILY_S and (name == "pan_mm" or whole.usual_s >= _DAILY_S)
-        needed = 0 if daily or name in _REMARKS else 1 if name == "pan_mm" else _COVERAGE
-        enough = cover.shares >= needed - 1e-9
+        enough = cover.shares >= _share_needed(name, cover, whole) - 1e-9
         lacking[name] = cover.days[~enough]
         for field, each in _wanted(name, statistic, cover, table):
             result = pd.Series(_reduce(each, possible, cover)[enough].round(6), cover.days[enough])
@@ -160,6 +157,15 @@ def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd
         what = f"{counted(len(short), 'day')} between {first} and {last}"
         notes.add(station, f"the rows cover too little of {what} to give all of {fields}")
     return pd.DataFrame(days)
+
+
+def _share_needed(name: str, cover: _Cover, whole: _Cover) -> float:
+    if name in _REMARKS or whole.usual_s >= _DAILY_S:
+        return 0
+    if cover.usual_s >= _DAILY_S:  # once a day among more frequent rows
+        each_morning = name in _READ_DAILY and (name == "pan_mm" or cover.usual_s == DAY_S)
+        return 0 if each_morning else np.inf
+    return 1 if name == "pan_mm" else _COVERAGE
 
 
 def _wanted(

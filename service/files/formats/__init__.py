@@ -48,7 +48,7 @@ PLAIN_TABLE = Format("table")
 _IN_CODE = (
     Format("GHCN-Daily", list(ghcn.LONG_SIGNATURE), arrange=ghcn.row_per_value),
     Format("GHCN-Daily", ["STATION", "DATE", "EVAP", "EVAP_ATTRIBUTES"], arrange=ghcn.row_per_day),
-    Format("Campbell TOA5", ["TIMESTAMP"], r"^\W*TOA5\b", arrange=toa5.arrange),
+    Format("Campbell TOA5", ["TIMESTAMP"], r"(?m)^\W*TOA5\b", arrange=toa5.arrange),
 )
 OWN_KEYS = ("signature", "title", "note", "extends")  # a format's other keys are a mapping's
 

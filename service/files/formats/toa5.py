@@ -14,7 +14,10 @@ from service.files.options import Layout
 from service.files.sheet import Sheet, key
 from service.files.units import find_unit
 
-_AIR = r"(air_?t|t_?air|temp_?air|amb[a-z]*_?t|ta(_|\d|$)|at(_|$)|temp(erature)?_?[cf]?(_|$)).*"
+_AIR = (
+    r"(?!.*(soil|water|pan|batt|box|int|grass|surf|leaf|wet|dew))"
+    r"(air_?t|t_?air|temp_?air|amb[a-z]*_?t|ta(_|\d|$)|at(_|$)|temp(erature)?_?[cf]?(_|$)).*"
+)
 _HUMIDITY = r"(air_?)?(rh|rel[a-z]*_?hum|hum).*"
 _MEAN = ("avg", "wvc", "smp")  # the first that a table has is used
 # By field: its names, and the kinds of processing that give it.
@@ -27,7 +30,10 @@ _FIELDS = {
     "rh_pct": (_HUMIDITY, _MEAN),
     "dewpoint_c": (r"(t_?d(ew|p)?(_|c|f|pt|$)|dew|dp).*", _MEAN),
     "wind_ms": (r"(?!.*(gust|max|_u_wvt))(ws|wspd|wi?nd_?(sp|vel|run)|wind_).*", (*_MEAN, "tot")),
-    "solar_mj_m2": (r"(slr|sol|pyr|rs(_|$)|sw_?in|glob|ghi).*", ("avg", "tot", "smp")),
+    "solar_mj_m2": (
+        r"(?!.*(out|refl|net|diff|clear))(slr|sol|pyr|rs(_|$)|sw_?in|glob|ghi).*",
+        ("avg", "tot", "smp"),
+    ),
     "sunshine_h": (r"sun.*", ("tot",)),
     "rain_mm": (r"(rain|prec|ppt).*", ("tot",)),
     "pan_mm": (r"(pan|e_?pan|evap(?!ot)).*", ("tot",)),
@@ -53,5 +59,5 @@ def arrange(sheet: Sheet, notes: Notes) -> tuple[Sheet, Layout]:
 
 def _station(sheet: Sheet) -> str | None:
     """The second cell of the first line."""
-    line = next(title for title in sheet.titles if "TOA5" in title)
+    line = next(title for title in sheet.titles if re.match(r"\W*TOA5", title))
     return next(iter(line.split("\t")[1:]), None)

@@ -386,7 +386,7 @@ def test_a_months_mean_is_kept_beside_its_days_and_their_sum_is_not(read_saved):
     days = "date,pan_mm\n2019-01-01,4\n2019-01-02,5\n"
     table = read_saved(days + "2019-01,6\n").table
     assert (table.pan_mm.tolist(), table.monthly.tolist()) == ([6, 4, 5], [True, False, False])
-    for summary in ("Jan 2019,9\n", "Jan 2019,\n"):
+    for summary in ("2019-01,9\n", "2019-01,\n", "Jan 2019,4.5\n"):
         assert read_saved(days + summary).table.pan_mm.tolist() == [4, 5]
 
 

@@ -27,6 +27,18 @@ def test_a_row_for_each_month(spelling, read_saved):
     assert_same(read_saved(by_month().rename(columns=spelling.format).to_csv()).table)
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        {"month": [f"2019-{month:02}" for month in range(1, 13)]},
+        {"Date": pd.date_range("2019", periods=12, freq="MS").strftime("%b %Y")},
+        {"year": ["2019"] + [""] * 11, "month": range(1, 13)},
+    ],
+)
+def test_the_ways_to_name_a_rows_month(start, read_saved):
+    assert_same(read_saved(pd.DataFrame(start).join(by_month().reset_index(drop=True))).table)
+
+
 def test_a_column_for_each_month(read_saved):
     table = PARTS.pivot_table("pan_mm", "day", "name").to_csv()
     assert_same(read_saved(table, name="pan 2019.csv").table)

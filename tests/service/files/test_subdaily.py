@@ -149,6 +149,17 @@ def test_a_pan_read_each_morning_among_hourly_rows(read_saved):
     assert table.set_index(table.date.dt.day).pan_mm.dropna().to_dict() == {29: 1, 1: 2, 2: 3, 3: 4}
 
 
+def test_one_sample_a_day_is_no_days_mean(read_saved):
+    table = read_saved(HOURLY.assign(wind_ms=HOURLY.wind_ms.where(STAMPS.hour == 15))).table
+    assert (len(table), table.wind_ms.count()) == (4, 0)
+
+
+def test_stations_whose_rows_alternate(read_saved):
+    network = pd.concat([HOURLY, HOURLY.assign(station="Oak")]).sort_values("date")
+    for _, table in read_saved(network).table.groupby("station"):
+        assert_days(table, by_pandas(HOURLY))
+
+
 def toa5(frame):
     head = [
         '"TOA5","Elm Flat","CR300","1","CR300.Std","CPU:a.CR300","2","Hourly"',
