@@ -140,7 +140,8 @@ def _drift(filled: Filled, days: series.Days) -> Drift | None:
             return Drift(words, abs(spell.size_pct))
     for alarm in find_alarms(days)[-1:]:
         is_over = any(spell.first <= alarm.raised <= spell.last for spell in spells)
-        if alarm.last == days["date"][-1].item() and not is_over:
+        # The live series has no spells, and stays `shifted` once its alarm has lapsed.
+        if days["flags"][-1] & (Flag.DRIFT_UP | Flag.DRIFT_DOWN | Flag.SHIFTED) and not is_over:
             side = "high" if alarm.high else "low"
             return Drift(f"The pan reads {side}: an alarm was raised on {long_date(alarm.raised)}.")
     return None

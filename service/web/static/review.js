@@ -1,10 +1,10 @@
 // Reviewing: the form for an edit, its effect on the totals, and undoing it.
 
-import { fill, h, table } from "dom.js";
+import { fill, h } from "dom.js";
+import { changes } from "effect.js";
 import * as format from "format.js";
 import { copyButton } from "saving.js";
 import { load, send } from "source.js";
-import { periodName } from "totals.js";
 
 const ACTIONS = {
   accept: ["Accept", "The values are right. Dismiss any doubt about them."],
@@ -205,30 +205,6 @@ async function save(dialog, action, edit, by, reason) {
     });
   };
   buttons.prepend(h("button", { onclick }, "Undo"));
-}
-
-function changes(before, after) {
-  const pairs = ["calendar_year", "month"].flatMap((period) => {
-    const earlier = new Map(before[period].map((sum) => [sum.start, sum]));
-    return after[period].map((sum) => [earlier.get(sum.start) ?? {}, sum]);
-  });
-  const change = (column, [old, sum]) => sum[column] - (old[column] ?? 0);
-  const moved = (column, pair) => Math.abs(change(column, pair)) >= 0.05;
-  const rows = pairs.filter((pair) => moved("pan_mm", pair) || moved("adjusted_mm", pair));
-  if (!rows.length) return h("p", {}, "No month's or year's total has changed.");
-  const cell = (column) => (pair) => [
-    [...new Set(pair.map((sum) => format.number(sum[column])))].join(" → "),
-    h("small", {}, moved(column, pair) ? format.signed(change(column, pair)) : "no change"),
-  ];
-  const columns = [
-    ["Period", ([, sum]) => periodName(sum)],
-    ["As read, mm", cell("pan_mm"), ".number"],
-    ["Adjusted, mm", cell("adjusted_mm"), ".number"],
-  ];
-  return [
-    h("p", {}, "These totals have changed."),
-    h("div.scroll", { tabindex: 0 }, table(columns, rows)),
-  ];
 }
 
 // As panfill writes a cell: a leading apostrophe keeps a spreadsheet from running text.

@@ -23,6 +23,7 @@ def test_a_spell_that_reaches_the_last_reading_needs_a_visit_until_it_is_dismiss
         State.DRIFTING: "The pan has read 18 % high (1.5 mm a day) since about 3 March 2024."
     }
     assert State.DRIFTING in concerns(days, replace(leak, status="adjusted"))
+    days["flags"] = 0
     assert concerns(days, replace(leak, status="dismissed")) == {}
     assert concerns(days, replace(leak, kind="step")) == {}
 
@@ -34,6 +35,12 @@ def test_an_alarm_needs_a_visit_unless_its_spell_is_over():
     told = "The pan reads low: an alarm was raised on 12 December 2024."
     assert concerns(days) == {State.DRIFTING: told}
     assert concerns(days, brief) == {}
+
+
+def test_a_live_series_that_is_still_shifted_needs_a_visit_long_after_its_alarm():
+    days = sound_days(200)
+    spell(days[50:], 20)
+    assert list(concerns(days)) == [State.DRIFTING]
 
 
 @pytest.mark.parametrize(("days_ago", "states"), [(3, []), (4, [State.SILENT])])
