@@ -82,14 +82,13 @@ _LEARNER_CHOICES: dict[str, dict[str, Sequence[float]]] = {
     "som": {"side": (2, 3, 5)},
 }
 _DENFIS_CHOICES = {"dthr": (0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01), "forgetting": (1.0, 0.97, 0.9)}
-_uncapped = partial(_denfis, max_rules=2000)  # or the cap would hide what a small Dthr does
+# With room for many rules, or the cap would hide what a small Dthr does.
+_textbook_denfis = partial(_denfis, shared=False, forgetting=0.9, max_rules=2000)
 
 # The station's own model is not among them: it runs on a record, and not on a table of inputs.
 MODELS: dict[str, Model] = {
     LIBRARY_DENFIS: Model(_denfis),  # it tunes itself
-    "textbook-denfis": Model(
-        partial(_uncapped, shared=False, forgetting=0.9), None, _DENFIS_CHOICES
-    ),
+    "textbook-denfis": Model(_textbook_denfis, None, _DENFIS_CHOICES),
     "textbook-anfis": Model(partial(LEARNERS["anfis"], ridge=1e-9)),  # type: ignore[call-arg]
     **{name: Model(make, None, _LEARNER_CHOICES.get(name, {})) for name, make in LEARNERS.items()},
     **{

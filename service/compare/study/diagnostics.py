@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import pandas as pd
 from sklearn.model_selection import ParameterGrid
 from threadpoolctl import threadpool_limits
 
 from evolving import evaluation, selection
 from evolving.batch.anfis import ANFIS
 from evolving.batch.base import Floats
+from service.compare.messages import LIBRARY_DENFIS
 from service.compare.registry import MODELS
 from service.compare.study.protocols import validation_rmse_mm
 from service.compare.study.sample import Sample
 
-_SWEPT = ("textbook-denfis",)  # the library's default has no Dthr to set
 _FEW_INPUTS = 3
 
 
@@ -26,7 +25,9 @@ class Diagnostics:
     Attributes
     ----------
     sweep
-        `model`, `dthr` and the validation `rmse_mm`, at the best of the model's other settings.
+        The textbook DENFIS's validation RMSE by Dthr, at the best of its other settings.
+    self_tuned_rmse_mm
+        That of the library's DENFIS, which has no Dthr to set.
     stepwise, principal
         The inputs that stepwise regression and principal components choose.
     subsets
@@ -35,7 +36,8 @@ class Diagnostics:
         Fully trained on the inputs `anfis_inputs`.
     """
 
-    sweep: pd.DataFrame
+    sweep: dict[float, float]
+    self_tuned_rmse_mm: float
     stepwise: list[str]
     principal: list[str]
     subsets: dict[tuple[str, ...], float]
@@ -56,6 +58,7 @@ def diagnose(sample: Sample, inputs: tuple[str, ...]) -> Diagnostics:
         anfis_inputs = inputs if len(inputs) <= 6 else next(iter(subsets))
         return Diagnostics(
             sweep=_sweep(x, y),
+            self_tuned_rmse_mm=validation_rmse_mm(MODELS[LIBRARY_DENFIS], {}, x, y),
             stepwise=[inputs[column] for column in selection.stepwise(x, y)],
             principal=[inputs[column] for column in selection.principal_inputs(x, few)],
             subsets=subsets,
@@ -64,10 +67,12 @@ def diagnose(sample: Sample, inputs: tuple[str, ...]) -> Diagnostics:
         )
 
 
-def _sweep(x: Floats, y: Floats) -> pd.DataFrame:
-    trials = pd.DataFrame(
-        {"model": name, **choice, "rmse_mm": validation_rmse_mm(MODELS[name], choice, x, y)}
-        for name in _SWEPT
-        for choice in ParameterGrid(dict(MODELS[name].choices))
-    )
-    return trials.groupby(["model", "dthr"], as_index=False)[["rmse_mm"]].min()
+def _sweep(x: Floats, y: Floats) -> dict[float, float]:
+    model = MODELS["textbook-denfis"]
+    return {
+        dthr: min(
+            validation_rmse_mm(model, choice, x, y)
+            for choice in ParameterGrid({**model.choices, "dthr": [dthr]})
+        )
+        for dthr in model.choices["dthr"]
+    }

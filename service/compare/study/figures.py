@@ -76,14 +76,14 @@ def series(sample: Sample, runs: Sequence[Run], denfis: str) -> Figure:
 
 
 def sweep(diagnostics: Diagnostics) -> Figure:
-    """Validation error against Dthr."""
+    """Validation error against Dthr, beside that of the DENFIS that tunes itself."""
+    dthr, rmse_mm = list(diagnostics.sweep), list(diagnostics.sweep.values())
+    level_mm = [diagnostics.self_tuned_rmse_mm] * len(dthr)
     traces = [
-        _line(trials["dthr"], trials["rmse_mm"], colour, dash=dash, name=name, mode="lines+markers")
-        for (name, trials), colour, dash in zip(
-            diagnostics.sweep.groupby("model"), (_BLUE, _ORANGE), ("solid", "dash"), strict=False
-        )
+        _line(dthr, rmse_mm, _ORANGE, name="textbook-denfis", mode="lines+markers"),
+        _line(dthr, level_mm, _BLUE, dash="dash", name="library-denfis, which tunes itself"),
     ]
-    xaxis = _axis("Dthr", type="log", tickvals=diagnostics.sweep["dthr"].unique())
+    xaxis = _axis("Dthr", type="log", tickvals=dthr)
     return _figure(traces, xaxis, _axis("Validation RMSE, mm/day"), height=300)
 
 
