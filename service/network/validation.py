@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -101,22 +102,23 @@ def validate(
             advance(1)
 
     # Which readings are sound does not depend on the series that is being tried.
-    truths = {station.name: _sound_readings(station.rows) for station in fill(table, live=False)}
-    truths = {name: truth for name, truth in truths.items() if len(truth) >= MIN_READINGS}
+    readings = {station.name: _believed(station.rows) for station in fill(table, live=False)}
+    readings = {
+        name: own for name, own in readings.items() if own["is_sound"].sum() >= MIN_READINGS
+    }
     refills: dict[tuple[str, str, str], list[Refill]] = defaultdict(list)
-    for number, trial in enumerate(TRIALS if truths else ()):
-        for repeat in range(repeats):
-            starts = {
-                name: _gap_starts(truth, trial, [seed, number, repeat, zlib.crc32(name.encode())])
-                for name, truth in truths.items()
-            }
-            for station in fill(_hide(table, starts, trial), live):
-                if station.name in truths:
-                    gap = _gap_numbers(truths[station.name].index, starts[station.name], trial)
-                    hidden = truths[station.name][gap >= 0]
-                    for method, fills in _fills(station, hidden.index.to_numpy()):
-                        refill = Refill(gap[gap >= 0] * repeats + repeat, hidden.to_numpy(), *fills)
-                        refills[station.name, trial.name, method].append(refill)
+    for (number, trial), repeat in product(enumerate(TRIALS), range(repeats) if readings else ()):
+        starts = {
+            name: _gap_starts(own["day"], trial, [seed, number, repeat, zlib.crc32(name.encode())])
+            for name, own in readings.items()
+        }
+        for station in fill(_hide(table, starts, trial), live):
+            if (own := readings.get(station.name)) is not None:
+                gap = _gap_numbers(own["day"], starts[station.name], trial)
+                is_scored = (gap >= 0) & own["is_sound"]
+                truth = gap[is_scored] * repeats + repeat, own["pan_mm"][is_scored]
+                for method, fills in _fills(station, own[gap < 0], own["day"][is_scored]):
+                    refills[station.name, trial.name, method].append(Refill(*truth, *fills))
     rows = [
         (*key, *Refill(*map(np.concatenate, zip(*parts, strict=True))).accuracy())
         for key, parts in refills.items()
@@ -131,24 +133,28 @@ def network_means(validation: pd.DataFrame) -> pd.DataFrame:
     return validation.groupby(["hidden", "method"], sort=False, as_index=False).agg(how)
 
 
-def _sound_readings(rows: NDArray[np.void]) -> pd.Series[float]:
-    """By day, the readings that were believed as they stand, and are known to cover one day."""
+def _believed(rows: NDArray[np.void]) -> NDArray[np.void]:
+    """The days that have a reading or a share of one. Those that are sound can serve as truth."""
+    rows = rows[np.isin(rows["source"], (Source.OBSERVED, Source.SPLIT))]
     is_sound = (rows["source"] == Source.OBSERVED) & (rows["flags"] & Flag.AMBIGUOUS == 0)
-    return pd.Series(rows["pan_mm"][is_sound], rows["date"][is_sound].astype(np.int64))
+    believed = np.empty(len(rows), [("day", "i8"), ("pan_mm", "f8"), ("is_sound", "?")])
+    believed["day"], believed["pan_mm"] = rows["date"], rows["pan_mm"]
+    believed["is_sound"] = is_sound
+    return believed
 
 
-def _gap_starts(truth: pd.Series[float], trial: Trial, seed: list[int]) -> NDArray[np.int64]:
+def _gap_starts(days: NDArray[np.int64], trial: Trial, seed: list[int]) -> NDArray[np.int64]:
     """Where gaps begin, at random between the first reading and the last."""
-    rng, (first, last) = np.random.default_rng(seed), truth.index[[0, -1]]
+    rng, first, last = np.random.default_rng(seed), int(days[0]), int(days[-1])
     apart = max(_LEAST_APART_DAYS, _APART_LENGTHS * trial.gap_days)
     steps = trial.gap_days + rng.integers(apart, 2 * apart, (last - first) // apart + 1)
     steps[0] = rng.integers(1, max(2, min(apart, last - first - trial.gap_days)))
-    starts = int(first) + steps.cumsum()
-    return starts[starts + trial.gap_days <= int(last)]
+    starts: NDArray[np.int64] = first + steps.cumsum()
+    return starts[starts + trial.gap_days <= last]
 
 
 def _gap_numbers(
-    days: NDArray[np.int64] | pd.Index[int], starts: NDArray[np.int64], trial: Trial
+    days: NDArray[np.int64], starts: NDArray[np.int64], trial: Trial
 ) -> NDArray[np.int64]:
     """The gap that each day is in, or -1."""
     gap = np.searchsorted(starts, days, side="right") - 1
@@ -173,25 +179,24 @@ def _hide(
 
 
 def _fills(
-    station: Filled, days: NDArray[np.int64]
+    station: Filled, known: NDArray[np.void], days: NDArray[np.int64]
 ) -> Iterator[tuple[str, tuple[Floats, Floats, Floats]]]:
-    """Each method's values and interval on some hidden days, from what was not hidden."""
-    rows, weather = station.rows, station.weather
-    dates, pan_mm = rows["date"].astype(np.int64), rows["pan_mm"]
-    is_known = np.isin(rows["source"], (Source.OBSERVED, Source.SPLIT))
-    if not len(days) or not is_known.any():
+    """Each method's values and interval on some hidden days, given the readings still `known`."""
+    if not len(days):
         return
-    hidden, no_bound = np.searchsorted(dates, days), np.full(len(days), np.nan)
-    yield "panfill", (pan_mm[hidden], rows["pan_lower_mm"][hidden], rows["pan_upper_mm"][hidden])
-    yield "interpolation", (np.interp(days, dates[is_known], pan_mm[is_known]), no_bound, no_bound)
+    dates, no_bound = station.rows["date"].astype(np.int64), np.full(len(days), np.nan)
+    hidden, shown = np.searchsorted(dates, days), np.searchsorted(dates, known["day"])
+    rows, known_mm = station.rows[hidden], known["pan_mm"]
+    yield "panfill", (rows["pan_mm"], rows["pan_lower_mm"], rows["pan_upper_mm"])
+    yield "interpolation", (np.interp(days, known["day"], known_mm), no_bound, no_bound)
 
-    month = rows["date"].astype("M8[M]").astype(np.int64) % 12
-    means_mm = pd.Series(pan_mm[is_known]).groupby(month[is_known]).mean().reindex(range(12))
-    means_mm = means_mm.fillna(pan_mm[is_known].mean())
-    yield "monthly means", (means_mm.to_numpy()[month[hidden]], no_bound, no_bound)
+    month = station.rows["date"].astype("M8[M]").astype(np.int64) % 12
+    sums_mm, counts = np.bincount(month[shown], known_mm, 12), np.bincount(month[shown], None, 12)
+    means_mm = np.where(counts, sums_mm / np.maximum(counts, 1), known_mm.mean())
+    yield "monthly means", (means_mm[month[hidden]], no_bound, no_bound)
 
     inputs = "tmax_c", "tmin_c", "vapour_kpa", "wind_ms", "solar_mj_m2", "top_solar_mj_m2"
-    reference_mm = penman_monteith_mm(*(weather[name] for name in (*inputs, "elevation_m")))
+    reference_mm = penman_monteith_mm(*(station.weather[n] for n in (*inputs, "elevation_m")))
     reference_mm = np.maximum(reference_mm, 0.0)
-    coefficient = pan_mm[is_known].sum() / max(reference_mm[is_known].sum(), 1e-9)
+    coefficient = known_mm.sum() / max(reference_mm[shown].sum(), 1e-9)
     yield "penman-monteith", (coefficient * reference_mm[hidden], no_bound, no_bound)
