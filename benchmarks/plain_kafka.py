@@ -31,4 +31,4 @@ else:
                 latest[message.key()] = json.loads(message.value())
     table = pd.DataFrame(latest.values()).sort_values(["station", "date"])
     table["flags"] = table["flags"].str.join(";")
-    table.iloc[:, :9].to_csv(path, index=False, float_format="%.3f")
+    table.to_csv(path, index=False, float_format="%.3f")

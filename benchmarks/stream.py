@@ -1,9 +1,8 @@
-"""`serve`, `replay` and `export` beside their peers, on a local Apache Kafka."""
+"""`serve` beside Quix Streams, on a local Apache Kafka."""
 
 from __future__ import annotations
 
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,7 +23,6 @@ from tests.support.stream import ends, is_caught_up, send, stations_of, wait_unt
 
 HERE = Path(__file__).parent
 STATIONS, WARM_UP, BACKLOG, LIVE = 50, 2000, 100_000, 300
-PLAIN = "pandas and confluent-kafka"
 
 
 def run() -> Iterator[Figure]:
@@ -36,7 +34,6 @@ def run() -> Iterator[Figure]:
             _serve(site, backlog, workers=1)  # warms the broker's JVM up, for every contender
         with Site(broker, folder) as site:
             ours = _serve(site, backlog, workers=1)
-            yield from _export(site)
             yield from _latency(site, live.iloc[:LIVE])
             yield from _takeover(site, live.iloc[LIVE:])
         for keeping, readings in [("durable", BACKLOG // 4), ("dict", BACKLOG)]:
@@ -47,8 +44,6 @@ def run() -> Iterator[Figure]:
             yield Figure(
                 "serve with two workers, a reading", "µs", _serve(site, backlog, workers=2)
             )
-        with Site(broker, folder) as site:
-            yield from _replay(site, backlog)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -91,25 +86,6 @@ def _quix(site: Site, table: pd.DataFrame, keeping: str) -> float:
 
         wait_until(lambda: has_sent(WARM_UP), "Quix to start")
         return drain_us(site, table.iloc[WARM_UP:], lambda: has_sent(len(table)))
-
-
-def _plain(site: Site, command: str, topic: str, path: Path) -> float:
-    where = site.connection.bootstrap, site.connection.topic(topic), path
-    script = [sys.executable, HERE / "plain_kafka.py", command, *where]
-    return seconds(lambda: subprocess.run(script, check=True))
-
-
-def _export(site: Site) -> Iterator[Figure]:
-    peer = _plain(site, "export", "estimates", site.folder / "plain.csv")
-    yield Figure(f"export, {WARM_UP + BACKLOG:,} days", "s", seconds(site.export), PLAIN, peer)
-
-
-def _replay(site: Site, table: pd.DataFrame) -> Iterator[Figure]:
-    table.to_csv(path := site.folder / "records.csv", index=False)
-    send(site)  # creates the topic
-    ours = seconds(lambda: site.run("replay", path))
-    peer = _plain(site, "replay", "readings", path)
-    yield Figure(f"replay, {len(table):,} readings", "s", ours, PLAIN, peer)
 
 
 class _Probe:

@@ -133,4 +133,4 @@ def _refuse_ambiguous(table: pd.DataFrame, edits: list[Edit]) -> None:
         from service.record.tables import records_of
 
         records = records_of(table[table["station"].isin(doubtful)], edits)
-        refuse_ambiguous(fill_stations(records, Settings(), live=False, through=None))
+        refuse_ambiguous(fill_stations(records, Settings(), live=True, through=None))

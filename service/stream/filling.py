@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+import numba
 import numpy as np
 
 from service.model.settings import Settings
@@ -42,4 +43,5 @@ def filling(connection: Connection, settings: Settings) -> Job:
         settings=settings,
         start=lambda name, _: Filler(name, settings),
         key=lambda name, day: f"{name}/{date_of(day)}".encode(),
+        threads=numba.config.NUMBA_NUM_THREADS,  # the cores that this process may use
     )

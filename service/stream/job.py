@@ -62,6 +62,8 @@ class Job:
         and these settings made it.
     key
         The key of a station's day on the output topic.
+    threads
+        How many stations may be restored at once.
     """
 
     group: str
@@ -70,6 +72,7 @@ class Job:
     settings: Settings
     start: Callable[[str, Mapping[str, bytes]], Processor]
     key: Callable[[str, int], bytes]
+    threads: int = 1
 
     def ensure_topics(
         self, admin: KafkaAdminClient, connection: Connection, partitions: int

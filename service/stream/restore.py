@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
@@ -69,12 +70,11 @@ class Restorer:
             work.partitions[number] = self._open(partition)
         if old:
             self._upgrade(work, {number: stored[number] for number in old})
+        with ThreadPoolExecutor(self.job.threads) as pool:
+            restored = (each for n in stored for each in work.partitions[n].stations.values())
+            list(pool.map(lambda each: None if stop.is_set() else each.resume(work.revision), restored))
         for number in numbers:
             for name, station in work.partitions[number].stations.items():
-                if stop.is_set():
-                    return
-                if number in stored:
-                    station.resume(self.revision)
                 work.telemetry.show_station(name, station.status, failed=False)
         work.telemetry.partitions.set(len(numbers))
         count = sum(len(work.partitions[number].stations) for number in numbers)

@@ -130,11 +130,11 @@ class StoredPartition:
         try:
             found = dict(orjson.loads(zlib.decompress(self._progress))) if self._progress else {}
         except (zlib.error, ValueError, TypeError):
-            raise self._damaged("its progress record cannot be read") from None
+            raise self.damaged("its progress record cannot be read") from None
         if found.get("version", 1) not in (1, FORMAT):
             raise StreamError(f"{self.place} was written by a newer panfill: upgrade this one")
         if len(self.parts) != (count := found.get("stations", 0)):
-            raise self._damaged(f"it holds {len(self.parts)} stations but should hold {count}")
+            raise self.damaged(f"it holds {len(self.parts)} stations but should hold {count}")
         return found
 
     @property
@@ -146,7 +146,7 @@ class StoredPartition:
         try:
             return Progress.model_validate(found) if found else None
         except ValueError:
-            raise self._damaged("its progress record cannot be read") from None
+            raise self.damaged("its progress record cannot be read") from None
 
     def pieces(self, station: str, kind: str) -> dict[str, bytes]:
         """The pieces of a station's `RECORD` or `CACHE`, by name."""
@@ -161,11 +161,11 @@ class StoredPartition:
                 raise ValueError(f"it has {len(pieces)} pieces and should have {header.pieces}")
             record = Record.unpack(pieces)
         except (zlib.error, ValueError, TypeError, PanfillError) as error:
-            raise self._damaged(f"station {station!r}: {error}") from None
+            raise self.damaged(f"station {station!r}: {error}") from None
         record.pack()  # which leaves its past years compressed
         return header, record
 
-    def _damaged(self, cause: str) -> StreamError:
+    def damaged(self, cause: str) -> StreamError:
         return StreamError(
             f"{self.place} is damaged ({cause}): check its cleanup.policy, and {REBUILD}"
         )

@@ -6,17 +6,19 @@ estimates stand in for what is gone. Nothing is overwritten until a partition's 
 
 from __future__ import annotations
 
+import math
 import struct
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import zstandard
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
+from numpy.typing import NDArray
 
 from service.model.settings import Settings
 from service.record.estimate import ESTIMATE, Flag, Source
@@ -63,7 +65,12 @@ class Upgrade:
         """Build these partitions' records from every message that has been sent so far."""
         places = topics.partitions_of(self.admin, [self.topics.readings.name])
         ends = topics.ends_of(self.admin, places, settled=True)
-        self._is_cut = any(topics.beginnings_of(self.admin, places).values())
+        readings = self.topics.readings
+        self._is_cut = (
+            any(topics.beginnings_of(self.admin, places).values())
+            or "compact" in readings.settings.get("cleanup.policy", "")
+            or any(readings.name not in each.progress.offsets for each in partitions.values())
+        )
         for records in self._batches(ends):
             # A worker may hold a sixth of the stations, and a key spares it parsing the others.
             own = (r for r in records if not r.key or self._number(r.key) in partitions)
@@ -96,10 +103,8 @@ class Upgrade:
                     estimates[name][key] = value
         for name in stored.parts:
             station = self._station(partition, name)
-            if self._is_cut and (snapshot := _snapshot(stored, name)):
-                _carry(station.record, _fold(estimates.pop(name, {})))
-                station.record.add([(fact, (0, 0, 0)) for fact in snapshot[1]], True)
-                station.pack()
+            if self._is_cut:
+                _make_up(station, estimates.pop(name, {}), _snapshot(stored, name))
             if self._is_cut:
                 _leave_older_days(station)
         return [(output.name, None, key, None, place.partition) for key in sorted(patches)]
@@ -133,15 +138,20 @@ def _leave_older_days(station: HeldStation) -> None:
     station.header.mark(older, published=False)
 
 
-def _snapshot(stored: StoredPartition, station: str) -> tuple[Settings, list[Reading]] | None:
-    """A filling model's settings, and the facts that it remembered. A comparator has neither."""
+class _Snapshot(NamedTuple):
+    settings: Settings
+    facts: list[Reading]  # of the site, each on the date that last gave it
+
+
+def _snapshot(stored: StoredPartition, station: str) -> _Snapshot | None:
+    """What is still of use in a filling model's snapshot. A comparator's has nothing."""
     data = stored.parts[station].get(HEADER, b"")
     if not data.startswith(_SNAPSHOT_START):
         return None
     try:
         line, _, arrays = zstandard.decompress(data[len(_SNAPSHOT_START) :]).partition(b"\n")
-    except zstandard.ZstdError:
-        return None  # the readings and estimates hold all else
+    except zstandard.ZstdError as error:
+        raise stored.damaged(f"station {station!r}: {error}") from None
     header = orjson.loads(line)
     channels = len(WEATHER_FIELDS) + len(header["extras"])
     site = _SITE.unpack_from(
@@ -152,7 +162,7 @@ def _snapshot(stored: StoredPartition, station: str) -> tuple[Settings, list[Rea
         for name, value, day in zip(_SITE_FIELDS, site[:3], site[3:], strict=True)
         if day != _NEVER
     ]
-    return Settings(**header["settings"]), facts
+    return _Snapshot(Settings(**header["settings"]), facts)
 
 
 def _published(records: list[ConsumerRecord]) -> Iterator[tuple[bytes, str, int, bytes]]:
@@ -167,7 +177,21 @@ def _published(records: list[ConsumerRecord]) -> Iterator[tuple[bytes, str, int,
         yield found
 
 
-def _fold(estimates: Mapping[bytes, bytes]) -> Any:
+def _make_up(
+    station: HeldStation, published: Mapping[bytes, bytes], snapshot: _Snapshot | None
+) -> None:
+    """Make up for whatever a station has lost from the readings topic."""
+    record, header = station.record, station.header
+    if snapshot:
+        _carry(record, _fold(published))
+        record.add([(fact, (0, 0, 0)) for fact in snapshot.facts], before_upgrade=True)
+        station.pack()
+    else:  # scores that cannot be made again are left as they are
+        first_day = record.stretches[0][0] if record.stretches else math.inf
+        header.mark([day for day in header.published_days() if day < first_day], published=False)
+
+
+def _fold(estimates: Mapping[bytes, bytes]) -> NDArray[np.void]:
     """`ESTIMATE` rows, as far as a record takes them, with each patch laid over its day."""
     days: dict[str, dict[str, Any]] = {}
     for key in sorted(estimates, key=lambda key: (key.endswith(b"/days"), key.endswith(b"/patch"))):
@@ -189,7 +213,7 @@ def _fold(estimates: Mapping[bytes, bytes]) -> Any:
     return rows
 
 
-def _carry(record: Record, rows: Any) -> None:
+def _carry(record: Record, rows: NDArray[np.void]) -> None:
     """Carry over the readings that a record lacks, and the fills that it cannot make again."""
     dates = rows["date"].astype(np.int64)
     is_inside, is_read, has_weather = np.zeros((3, len(rows)), bool)

@@ -8,11 +8,10 @@ import sys
 import textwrap
 
 import pytest
-from confluent_kafka import Producer
 from kafka import KafkaProducer, errors
 
 from service.stream import clients, topics
-from service.stream.workarounds import Producer as ClosingProducer
+from service.stream.workarounds import Producer
 from tests.support.kafka import PATIENCE_S, wait_until
 from tests.support.stream import ends, produce, send
 
@@ -35,11 +34,18 @@ def unmended(site, name, code):
     return done.stdout + done.stderr
 
 
+class Latin1(str):
+    """Text as a client would send it that does not know of UTF-8."""
+
+    def encode(self, *_):
+        return super().encode("latin-1")
+
+
 def test_a_header_whose_name_is_not_utf_8(site):
     send(site, partitions=1)
-    producer = Producer({"bootstrap.servers": site.connection.bootstrap})
-    producer.produce(site.connection.topic("readings"), b"value", headers=[(b"\xff", b"")])
-    assert producer.flush(PATIENCE_S) == 0
+    with clients.producer(site.connection) as producer:
+        headers = [(Latin1("año"), b"")]
+        clients.deliver(producer, [(site.connection.topic("readings"), b"value", None, headers, 0)])
 
     assert "UnicodeDecodeError" in unmended(site, "readings", "next(consumer)")
     assert [record.value for record in site.records("readings")] == [b"value"]
@@ -94,6 +100,6 @@ def test_closing_a_producer_with_something_unsent(site):
         return False
 
     wait_until(fails_to_close, "a record that is still on its way")
-    (mended := holding_a_record(ClosingProducer)).close(timeout=0)
+    (mended := holding_a_record(Producer)).close(timeout=0)
     with pytest.raises(errors.IllegalStateError, match="closed"):
         mended.send(site.connection.topic("readings"), b"value")
