@@ -148,6 +148,8 @@ def _raised(alarm: Alarm) -> str:
 def _readings(rows: series.Days, column: str = "observed_mm") -> str:
     """Such as "41.7 mm" or "3 readings of 0 to 2.5 mm"."""
     low, high = np.fmin.reduce(rows[column]), np.fmax.reduce(rows[column])
+    if np.isnan(low):
+        return "The month's mean"
     values = f"{low:g} mm" if low == high else f"{low:g} to {high:g} mm"
     return values if len(rows) == 1 else f"{len(rows):,} readings of {values}"
 

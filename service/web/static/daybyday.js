@@ -23,6 +23,7 @@ const KEYS_HINT =
 
 export function dayByDayCard(station) {
   let days, chosen;
+  const narrow = matchMedia("(max-width: 720px)").matches;
   let anchor; // the end of a span that stays while the keys move the other
   const period = new Period("period", { "3 months": 92, "1 year": 365, All: Infinity });
   const chart = new Chart(station, "Daily pan evaporation by source", HEIGHT_PX);
@@ -99,7 +100,7 @@ export function dayByDayCard(station) {
     const asked = refused ? null : parseSpan(address.date);
     const rows = days.between(...(asked ?? [days.record[1]]));
     chosen = [days.times[rows[0]], days.times[rows.at(-1)]];
-    const usualDays = asked || element.clientWidth < 700 ? 92 : 365;
+    const usualDays = asked || narrow ? 92 : 365;
     const lengthDays = Math.max(usualDays, Math.round(1.5 * rows.length));
     const range = period.set(address, days.record, lengthDays, (chosen[0] + chosen[1]) / 2);
 

@@ -51,6 +51,13 @@ def test_a_run_of_suspect_readings_is_one_item_until_a_part_is_decided():
     ]
 
 
+def test_a_doubt_about_a_monthly_row_quotes_no_daily_reading():
+    days = sound_days(31)
+    suspect(days, np.nan)
+    (item,) = items_of(station("a", days), [])
+    assert item.words.startswith("The month's mean: not believed")
+
+
 @st.composite
 def edit_lists(draw):
     edits = []
