@@ -124,7 +124,10 @@ export function totalsFigure({ sums, first_day: firstDay, last_day: lastDay }, r
   return {
     traces: [
       bars("observed", "observed", (month) => month.observed_share),
-      bars("filled", "estimated", (month) => 1 - month.observed_share),
+      bars("split", "split", (month) => month.split_share),
+      bars("filled", "estimated", (month) =>
+        Math.max(0, 1 - month.observed_share - month.split_share),
+      ),
       adjusted,
       hover,
     ],

@@ -4,6 +4,8 @@ import { SOURCES } from "days.js";
 import * as format from "format.js";
 import { colour, dateAxis, spellShapes, stamp } from "plot.js";
 
+const MOST_LINE_DAYS = 1500; // over more, the line of expected values would hide the readings
+
 export function dailyFigure({ spells }, days, range, widthPx) {
   const shown = days.between(...range);
   const points = (values, keep = () => true) => {
@@ -39,7 +41,7 @@ export function dailyFigure({ spells }, days, range, widthPx) {
     size,
   });
   const expected = {
-    ...points(days.expected_mm),
+    ...points(days.expected_mm, () => range[1] - range[0] < MOST_LINE_DAYS * format.DAY),
     name: "expected of a sound pan",
     legendrank: 2500,
     mode: "lines",

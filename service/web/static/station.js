@@ -122,7 +122,7 @@ export function stationView(name) {
         {
           name: "validation",
           title: "Validation",
-          hint: "Readings of this station were hidden and filled again, by panfill and by simpler methods.",
+          hint: "Readings of this station are hidden and filled again, by panfill and by simpler methods.",
         },
         validation,
       ),
