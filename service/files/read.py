@@ -109,7 +109,7 @@ def read_file(path: Path, mapping: Mapping) -> Contents:
 def read_frame(frame: pd.DataFrame, stations: pd.DataFrame | None, options: ReadOptions) -> Records:
     """Read a DataFrame as a file with the same cells would be read."""
     if not isinstance(frame, pd.DataFrame) or not isinstance(stations, pd.DataFrame | None):
-        raise TypeError("readings and stations must be DataFrames: load a file with pandas first")
+        raise RecordError("readings and stations must be DataFrames: see panfill.read_files")
     mapping, notes = load_mapping(options), Notes()
     layout = Layout(station_name="station").under(mapping.layout_for(Path()))
     sheets = [sheet_of_frame("the DataFrame", frame)]

@@ -202,7 +202,7 @@ def test_the_python_call_refuses_an_unknown_keyword():
 
 
 def test_fill_gaps_says_that_it_needs_a_data_frame():
-    with pytest.raises(TypeError, match="must be DataFrames"):
+    with pytest.raises(PanfillError, match="must be DataFrames"):
         panfill.fill_gaps("record.csv")
 
 
