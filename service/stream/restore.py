@@ -72,7 +72,11 @@ class Restorer:
             self._upgrade(work, {number: stored[number] for number in old})
         with ThreadPoolExecutor(self.job.threads) as pool:
             restored = (each for n in stored for each in work.partitions[n].stations.values())
-            list(pool.map(lambda each: None if stop.is_set() else each.resume(work.revision), restored))
+            list(
+                pool.map(
+                    lambda each: None if stop.is_set() else each.resume(work.revision), restored
+                )
+            )
         for number in numbers:
             for name, station in work.partitions[number].stations.items():
                 work.telemetry.show_station(name, station.status, failed=False)

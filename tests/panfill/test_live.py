@@ -114,7 +114,11 @@ def test_months_donors_and_edits_go_through_kafka_and_come_back_out(site, tmp_pa
 
     span = ["--station", "synthetic-arid-1", "--from", "2024-03-10", "--to", "2024-04-02"]
     header, *lines = whole.splitlines()
-    wanted = [row for row in lines if b"synthetic-arid-1,2024-03-10" <= row < b"synthetic-arid-1,2024-04-03"]
+    wanted = [
+        row
+        for row in lines
+        if b"synthetic-arid-1,2024-03-10" <= row < b"synthetic-arid-1,2024-04-03"
+    ]
     assert site.export(*span, "--sums", tmp_path / "sums.csv").splitlines() == [header, *wanted]
     sums = pd.read_csv(tmp_path / "sums.csv").query("period == 'month'")
     assert sums[["start", "days"]].to_numpy().tolist() == [["2024-03-01", 31], ["2024-04-01", 30]]
@@ -125,7 +129,9 @@ def test_months_donors_and_edits_go_through_kafka_and_come_back_out(site, tmp_pa
 def test_replay_stops_at_a_record_that_may_be_of_totals_or_a_bad_edit_and_sends_nothing(site):
     dates = pd.date_range("2020-01-01", periods=200, freq="2D")
     pan_mm = (6 + 2 * np.cos(np.arange(200) / 29) + np.sin(np.arange(200))).round(1)
-    pd.DataFrame({"date": dates, "pan_mm": pan_mm}).to_csv(path := site.folder / "A.csv", index=False)
+    pd.DataFrame({"date": dates, "pan_mm": pan_mm}).to_csv(
+        path := site.folder / "A.csv", index=False
+    )
     (edits := site.folder / "edits.csv").write_text("station,from,action\nA,2020-01-01,remove\n")
 
     assert "--pan-days" in site.run("replay", path, fails=True)

@@ -3,6 +3,7 @@
 When the first half of one of these fails, the client has been fixed and the workaround can go.
 """
 
+import itertools
 import subprocess
 import sys
 import textwrap
@@ -18,7 +19,7 @@ from tests.support.stream import ends, produce, send
 pytestmark = pytest.mark.kafka
 
 
-def unmended(site, name, code):
+def unmended(site, name, code, **settings):
     """What a plain consumer of one of the site's topics says, to either stream, as it runs code."""
     start = f"""
         import time
@@ -26,7 +27,7 @@ def unmended(site, name, code):
         consumer = KafkaConsumer(
             {site.connection.topic(name)!r}, bootstrap_servers={site.connection.bootstrap!r},
             isolation_level="read_committed", auto_offset_reset="earliest",
-            allow_auto_create_topics=False,
+            allow_auto_create_topics=False, **{settings!r}
         )
     """
     command = [sys.executable, "-c", textwrap.dedent(start) + code]
@@ -79,6 +80,41 @@ def test_a_consumer_that_is_told_not_to_create_topics(site):
             consumer.poll(100)
         wait_until(lambda: ends(site, admin, "shown"), "the topic to be created all the same")
         assert site.connection.topic("mended") not in admin.list_topics()
+
+
+GROWING = """
+from kafka import KafkaAdminClient
+while not consumer.assignment():
+    consumer.poll(200)
+(topic,) = consumer.subscription()
+count = len(consumer.assignment()) + 1
+KafkaAdminClient(bootstrap_servers=consumer.config["bootstrap_servers"]).create_partitions(
+    {topic: count}
+)
+while len(consumer.partitions_for_topic(topic)) < count:
+    time.sleep(0.05)
+consumer.poll(1)  # starts to rejoin, and is over too soon
+time.sleep(1)
+for _ in range(POLLS):
+    if len(consumer.assignment()) < count:
+        consumer.poll(200)
+print("complete" if len(consumer.assignment()) == count else "stuck")
+"""
+
+
+def test_a_leader_that_rejoins_for_added_partitions(site):
+    send(site, partitions=1)
+
+    def outcome(code, group):
+        settings = {"group_id": f"{site.connection.prefix}-{group}", "metadata_max_age_ms": 200}
+        return unmended(site, "readings", code, **settings).split()[-1]
+
+    groups = itertools.count()
+    wait_until(
+        lambda: outcome("POLLS = 10" + GROWING, next(groups)) == "stuck", "the client to stick"
+    )
+    mending = "from service.stream.workarounds import mend_client; mend_client(); POLLS = 500"
+    assert outcome(mending + GROWING, next(groups)) == "complete"
 
 
 def test_closing_a_producer_with_something_unsent(site):
