@@ -87,7 +87,7 @@ services:
       - --speed=5
       - --fault=weekends@synthetic-subtropical-1
       - --fault=slip=0.3@synthetic-monsoon-1
-      - --fault=step=-20,from=60%@synthetic-tropical-1
+      - --fault=step=-25,from=2024-03-01@synthetic-tropical-1
       - --fault=leak=4,from=2024-12-03@synthetic-arid-1
       - --fault=outage,from=2024-12-01@synthetic-highland-1
     restart: "no"

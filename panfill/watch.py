@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from panfill.console import announce_compiling
+from panfill.console import announce_compiling, progress
 from panfill.options import Compare, Dthr, MaxRules, RefitEvery, RefitWindow
 from panfill.outputs import Outputs, Report, writes_outputs
 from panfill.reading import reads_files
@@ -77,7 +77,7 @@ def watch(
     writers = _writers(outputs, report, board)
     running = Watch(watched, board, settings, writers, comparisons, outputs.options)
     with watching(running, address, f"Watching {folder.resolve().name}"):
-        for _ in running.steps():
+        for _ in running.steps(progress):
             pass
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -51,6 +52,11 @@ class Snapshot(NamedTuple):
 
 # It is also given the names of the stations that have changed since it last succeeded.
 Writer = Callable[[Snapshot, set[str]], None]
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
+
+
+def _no_progress(*_: object) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda _: None)
 
 
 class Watch:
@@ -70,6 +76,7 @@ class Watch:
         options: Mapping[str, object] = {},
     ) -> None:
         self.folder, self.board = folder, board
+        self.filled: dict[str, Filled] = {}
         self._settings, self._options = settings, options
         self._network, self._snapshot = Network(settings), Snapshot()
         self._ambiguous: set[str] = set()
@@ -94,10 +101,6 @@ class Watch:
             Gauge(f"panfill_{name}", meaning, registry=self._registry).set_function(value)
         self._notify()
 
-    @property
-    def filled(self) -> Mapping[str, Filled]:
-        return self._network.filled
-
     def monitoring(self) -> WSGIApplication:
         return metrics_app(
             statuses=lambda: self._statuses.copy().items(),
@@ -109,20 +112,21 @@ class Watch:
         """Add the page's edits to the folder's table, from which they are read like any others."""
         append_edits(self.folder.option_files["edits"], edits, self.folder.options)
 
-    def steps(self) -> Iterator[list[str]]:
-        """Run for ever, and yield after each `step`."""
+    def steps(self, progress: Progress = _no_progress) -> Iterator[list[str]]:
+        """Run for ever, and yield after each `step`. Only the first shows its progress."""
         with self.folder.watcher.notifications():
+            yield self.step(progress)
             while True:
-                yield self.step()
                 self.folder.watcher.wait()
+                yield self.step()
 
-    def step(self) -> list[str]:
+    def step(self, progress: Progress = _no_progress) -> list[str]:
         """Take in what has changed. Returns the stations that were refilled or removed."""
-        refilled = self._refill(self._changed_records())
+        with progress("Reading", None) as advance:
+            changed = self._changed_records(advance)
+        refilled = self._refill(changed, progress)
         self._has_started = self.folder.is_read
         if refilled:
-            for name in refilled:
-                self._show(name)
             self._take_snapshot()
             for task in self._tasks:
                 task.request(refilled)
@@ -130,9 +134,9 @@ class Watch:
         self._notify()
         return refilled
 
-    def _changed_records(self) -> dict[str, Record | None]:
+    def _changed_records(self, advance: Callable[[int], None]) -> dict[str, Record | None]:
         changed: dict[str, Record | None] = {}
-        for name, station in self.folder.refresh().items():
+        for name, station in self.folder.refresh(advance).items():
             digest = _digest(station) if station else b""
             if self._digests.get(name, b"") != digest:  # a file can hold many that did not change
                 self._digests[name] = digest
@@ -143,7 +147,7 @@ class Watch:
                     self._fail(name, error)
         return changed
 
-    def _refill(self, changed: Mapping[str, Record | None]) -> list[str]:
+    def _refill(self, changed: Mapping[str, Record | None], progress: Progress) -> list[str]:
         for name, record in changed.items():
             if record:
                 self._records[name] = record
@@ -159,28 +163,38 @@ class Watch:
             return []
         through = {name: date_of(day) for name, day in self._silent_through.items()}
         try:
-            return self._network.update(changed, through)
+            with progress("Filling", len(changed)) as advance:
+                return self._fill(changed, through, advance)
         except Exception:  # one at a time, to find the station at fault and fill the rest
-            self._network.update(dict.fromkeys(changed), through)
+            self._fill(dict.fromkeys(changed), through)
         for name, record in changed.items():
             try:
-                self._network.update({name: record}, through)
+                self._fill({name: record}, through)
             except Exception as error:
-                self._network.update({name: None}, through)
+                self._fill({name: None}, through)
                 self._fail(name, error)
         return sorted({*changed, *self.filled})
 
-    def _show(self, name: str) -> None:
-        self._ambiguous.discard(name)
-        if filled := self.filled.get(name):
+    def _fill(
+        self,
+        changed: Mapping[str, Record | None],
+        through: Mapping[str, date],
+        advance: Callable[[int], None] = lambda _: None,
+    ) -> list[str]:
+        """Each station goes on the page as soon as it is filled."""
+        refilled = set()
+        for filled in self._network.refill(changed, through):
             assert filled.live is not None
-            if filled.ambiguous:
-                self._ambiguous.add(name)
-            self._statuses[name] = status_of(filled.live)
-            self.board.put(filled, self._records[name].edits)
-        else:
-            self._statuses.pop(name, None)
+            self.filled[filled.name], self._statuses[filled.name] = filled, status_of(filled.live)
+            (self._ambiguous.add if filled.ambiguous else self._ambiguous.discard)(filled.name)
+            self.board.put(filled, self._records[filled.name].edits)
+            refilled.add(filled.name)
+            advance(1)
+        for name in (changed.keys() - refilled) & self.filled.keys():
+            del self.filled[name], self._statuses[name]
+            self._ambiguous.discard(name)
             self.board.remove(name)
+        return sorted({*refilled, *changed})
 
     def _take_snapshot(self) -> None:
         folder, names = self.folder, sorted(self.filled)

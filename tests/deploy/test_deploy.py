@@ -95,7 +95,8 @@ def test_every_panel_has_data_after_the_replay_that_compose_runs(
     (records / "broken.csv").write_text("not a record\n")
     mounts = {"/records": records, "--state-dir=/home/panfill/sent": f"--state-dir={tmp_path}"}
     for name in ("worker", "comparator", "follow"):
-        worker = site.start(*(mounts.get(word, word) for word in SERVICES[name]["command"]))
+        words = [mounts.get(word, word) for word in SERVICES[name]["command"]]
+        worker = site.start(*words, env={"PANFILL_REFIT_EVERY": "1000"})  # which saves a minute
         targets[f"panfill-{name}"] = [worker.wait_for_log(r"http://([\d.:]+)/metrics")[1]]
     server = prometheus(targets, RULE_FILES)
     server.wait_for("count(panfill_partitions > 0) == 2")

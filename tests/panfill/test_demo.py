@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 from simulators.story import StoryError, own_story
 from simulators.synthetic import network
-from tests.support.browser import chart
 from tests.support.kafka import PANFILL, Process
 
 
@@ -22,10 +21,12 @@ def test_the_demo_tells_its_story(page, check_metrics, tmp_path):
         page.goto(url)
         expect(page.get_by_role("banner")).to_contain_text("synthetic data")
         expect(page.locator(".tour a")).to_have_count(4)
-        expect(page.locator("tbody tr").first).to_contain_text("% high since about")
+        expect(page.locator("#notices")).to_contain_text("The replay has finished")
+        expect(page.locator(".stations tbody tr").first).to_contain_text("synthetic-arid-1")
+        page.screenshot(path="/tmp/watch-demo.png")
         page.get_by_role("link", name="Weekend totals are split").click()
-        expect(chart(page, "Daily").locator(".legendtext")).to_contain_text(["observed", "split"])
-        expect(chart(page, "Rolling").locator(".legendtext")).to_have_text(["DENFIS", "ANFIS"])
+        expect(page.locator(".chosen")).to_contain_text("split", ignore_case=True)
+        expect(page.locator(".key li", has_text="ANFIS")).to_be_visible()
         metrics = page.request.get(f"{url}/metrics").body()
         page.close()
     finally:

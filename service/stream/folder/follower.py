@@ -50,6 +50,10 @@ def _follow_to_topic(
         with clients.explaining(connection):
             return clients.ask(connection, lambda admin: topics.ids_of(admin, [topic]), math.inf)
 
+    def send(messages: Sequence[Message]) -> None:
+        sender.send(messages)
+        log.info("Sent %s to %s", counted(len(messages), "message"), topic)
+
     ids = topic_ids()
     digest = hashlib.sha256(repr((folder.path.resolve(), ids)).encode()).hexdigest()[:16]
     with remembering(path := state_dir / f"sent-{digest}.sqlite") as memory:
@@ -57,24 +61,22 @@ def _follow_to_topic(
         while topic_ids() == ids:
             check_s = time.monotonic() + _TOPIC_CHECK_S
             while time.monotonic() < check_s:
-                if count := send_news(folder, memory, sender.send):
-                    log.info("Sent %s to %s", counted(count, "message"), topic)
+                send_news(folder, memory, send)
                 folder.watcher.wait()
 
 
-def send_news(folder: WatchedFolder, memory: Memory, send: Send) -> int:
+def send_news(folder: WatchedFolder, memory: Memory, send: Send) -> None:
     """Send what has changed in the folder, after what an earlier run left unacknowledged."""
 
-    def flush(messages: Sequence[Message]) -> int:
+    def flush(messages: Sequence[Message]) -> None:
         memory.commit(messages)
         if outbox := memory.outbox():
             send(outbox)
             memory.empty_outbox()
-        return len(outbox)
 
-    edits_before = folder.edits
+    flush([])
+    edits_before, messages = folder.edits, []
     changed = folder.refresh()
-    count, messages = flush([]), []
     for spelling, station in changed.items():
         if station:
             key = identity(spelling)
@@ -88,8 +90,8 @@ def send_news(folder: WatchedFolder, memory: Memory, send: Send) -> int:
             memory.keep_station(key, name, sent)
             messages += own
         if len(messages) >= _BATCH_MESSAGES:
-            count, messages = count + flush(messages), []
+            flush(messages)
+            messages = []
     if changed or folder.edits != edits_before:
         named = respelled(folder.edits, memory.names)
-        count += flush(messages + memory.keep_edits(map(encode_edit, named)))
-    return count
+        flush(messages + memory.keep_edits(map(encode_edit, named)))

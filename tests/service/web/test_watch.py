@@ -80,13 +80,13 @@ def test_an_edit_of_an_unknown_station_is_shown_and_the_others_apply(start, tmp_
 def test_a_station_that_fails_stops_no_other(start, tmp_path, monkeypatch):
     watch = start()
     (tmp_path / "new.csv").write_text(HEADER + rows("c", 1, 2) + rows("d", 3, 4))
-    update = watch._network.update
+    refill = watch._network.refill
 
     def fail_at_c(changed, through):
         if changed.get("c"):
             raise ZeroDivisionError
-        return update(changed, through)
+        return refill(changed, through)
 
-    monkeypatch.setattr(watch._network, "update", fail_at_c)
+    monkeypatch.setattr(watch._network, "refill", fail_at_c)
     assert "c cannot be filled" in notices(watch)
     assert [page.filled.name for page in watch.board.pages()] == ["a", "b", "d"]
