@@ -13,8 +13,8 @@ COPY --from=build /opt/panfill /opt/panfill
 USER 10001
 WORKDIR /home/panfill
 ENV PATH=/opt/panfill/bin:$PATH NUMBA_CACHE_DIR=/home/panfill/.cache/numba PYTHONUNBUFFERED=1
-# Filling one reading compiles the engine, so that containers need not.
-RUN printf 'station,date,tmax_c,tmin_c,pan_mm\na,2020-01-01,30,15,8\n' > in.csv \
+# Filling a long record compiles the model, so that containers need not.
+RUN python -c "from simulators.synthetic import network; network(2, 40).to_csv('in.csv')" \
     && panfill fill in.csv -o out.csv \
     && rm in.csv out.csv
 # A volume that is mounted here takes this folder's owner.

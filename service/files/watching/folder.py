@@ -92,19 +92,18 @@ class WatchedFolder:
 
     def complaints(self) -> dict[Path, str]:
         """Each of `problems`, and what is done about it."""
-        waits = "No record is read until this is mended."
-        kept = {self.path, *self.contents, *map(self.option_files.get, self._settings)}
         return {
-            path: f"{problem.rstrip('.')}. "
-            + (
-                "The last good content is kept."
-                if path in kept
-                else "It is left out."
-                if self.is_read
-                else waits
-            )
+            path: f"{problem.rstrip('.')}. {self._remedy(path)}"
             for path, problem in self.problems.items()
         }
+
+    def _remedy(self, path: Path) -> str:
+        if path in self.contents or path in (
+            self.path,
+            *map(self.option_files.get, self._settings),
+        ):
+            return "The last good content is kept."
+        return "It is left out." if self.is_read else "No record is read until this is mended."
 
     def checksums(self) -> tuple[InputChecksum, ...]:
         """Of the content that is in use, which may not be what a file holds now."""
@@ -159,11 +158,11 @@ class WatchedFolder:
         anew = self._read_on != date.today() or self._settings["mapping"] != before.get("mapping")
         self._read_on = date.today()
         offered: dict[Path, Contents | None] = {}
-        for path in sorted({*stamps, *self._attempts.latest} - {*self.option_files.values()}):
-            if anew or self._attempts.is_due(path, stamps.get(path)):
-                self._refused.pop(path, None)
-                offered |= self._attempts.read(path, stamps.get(path), self._read_record)
-                advance(1)
+        paths = (stamps.keys() | self._attempts.latest.keys()) - {*self.option_files.values()}
+        for path in sorted(p for p in paths if anew or self._attempts.is_due(p, stamps.get(p))):
+            self._refused.pop(path, None)
+            offered |= self._attempts.read(path, stamps.get(path), self._read_record)
+            advance(1)
         tables = self._accept(offered)
         touched = _edited(before.get("edits", ()), self.edits)
         if self._all_due or self._settings["stations"] != before.get("stations"):

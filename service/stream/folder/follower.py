@@ -55,7 +55,10 @@ def _follow_to_topic(
         log.info("Sent %s to %s", counted(len(messages), "message"), topic)
 
     ids = topic_ids()
-    digest = hashlib.sha256(repr((folder.path.resolve(), ids)).encode()).hexdigest()[:16]
+    where = connection.bootstrap if ids.get(topic) == "None" else ""  # no ids before Kafka 2.8
+    digest = hashlib.sha256(repr((str(folder.path.resolve()), ids, where)).encode()).hexdigest()[
+        :16
+    ]
     with remembering(path := state_dir / f"sent-{digest}.sqlite") as memory:
         log.info("Following %s. What has been sent is remembered in %s", folder.path, path)
         while topic_ids() == ids:
