@@ -8,7 +8,8 @@ from dataclasses import replace
 from service.model.forward import Model, Output
 from service.model.hindsight.history import History, joined
 from service.model.hindsight.judging import Judgement
-from service.model.hindsight.series import Hindsight, Series
+from service.model.hindsight.series import Hindsight
+from service.model.hindsight.spells import Reviewed, with_spells
 from service.model.sensor_faults import sensor_faults
 from service.model.settings import Settings
 from service.network.borrowing import borrow
@@ -41,15 +42,20 @@ class LiveRun:
         return offer_of(self._history)
 
     def final(self, own: Offer | None, donors: Mapping[str, Offer]) -> Filled:
-        def solve(history: History) -> Series:
+        def solve(history: History) -> Reviewed:
             borrowed = borrow(history, own, list(donors.values())) if own and donors else None
-            hindsight = Hindsight(history, borrowed)
-            return hindsight.series(hindsight.solve())
+            return with_spells(Hindsight(history, borrowed))
 
         history = self._history
-        series = solve(history)
+        series, spells, moved = solve(history)
         if n_further := len(history.facts) - history.n_rows:
             longer = solve(History(history.facts, history.live, _BLANK_DAYS + n_further))
-            series = series.continued(longer)
-        ambiguous = series.other_mm is not None
-        return replace(self._filled, donors=tuple(donors), ambiguous=ambiguous, **series._asdict())
+            series = series.continued(longer.series)
+        return replace(
+            self._filled,
+            donors=tuple(donors),
+            sensor_faults=self._filled.sensor_faults + moved,
+            spells=spells,
+            ambiguous=series.other_mm is not None,
+            **series._asdict(),
+        )

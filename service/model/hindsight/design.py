@@ -89,7 +89,8 @@ class Design:
 
         day_of_year = history.day % YEAR_DAYS + 1
         self.top_mj_m2 = radiation.top_solar_mj_m2(history.latitude, day_of_year)
-        physics = terms.penpan(today, self.top_mj_m2, history.latitude, history.elevation_m)
+        self._site = history.latitude, history.elevation_m
+        physics = terms.penpan(today, self.top_mj_m2, *self._site)
         self.penpan_mm, size = physics.total_mm, terms.effect_size(physics.total_mm)
         self.rain_noise = terms.rain_noise(today.log_rain, day_before(today.log_rain))
         shared = terms.terms(
@@ -133,6 +134,25 @@ class Design:
         if np.abs(errors).max() < _NEGLIGIBLE_SHARE:
             return errors[:0]
         return np.asarray(errors * (self.penpan_mm + 1) * ~self.has_weather)
+
+    def sensor_effects(self, days: Mask) -> Floats:
+        """For each channel, the share by which PenPan would change on these days, had it stood to
+        the donors' as it does on the others."""
+        effects, borrowed = np.zeros(N_CHANNELS), self._borrowed
+        if not borrowed:
+            return effects
+        shared = self._known[:N_CHANNELS] & (borrowed.weather != 0)
+        here, site = Channels(*(each[days] for each in self.channels)), self._site
+        for channel, departures in enumerate(self._departures[:N_CHANNELS]):
+            inside, outside = (departures[shared[channel] & each] for each in (days, ~days))
+            if 2 * len(inside) > days.sum() and len(outside):
+                moved = here[channel] - (inside.mean() - outside.mean()) * SPREAD[channel]
+                values = {Channels._fields[channel]: moved.clip(LOWEST[channel], HIGHEST[channel])}
+                penpan_mm = terms.penpan(
+                    here._replace(**values), self.top_mj_m2[days], *site
+                ).total_mm
+                effects[channel] = penpan_mm.sum() / (self.penpan_mm[days].sum() + 1e-9) - 1
+        return effects
 
     def guesses(self, estimate_mm: Floats) -> Guesses:
         """How far these estimates would have moved, had the missing weather been measured."""

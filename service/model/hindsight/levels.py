@@ -37,6 +37,7 @@ class Levels:
         self._next_day = -carry / (1 - carry**2) * np.sqrt(precision[:-1] * precision[1:])
 
         n_levels, shock = len(variance), variance * (1 - kept**2)
+        self._of_prior = np.log(variance).sum() + np.log(shock).sum()
         days_apart = (np.arange(n_levels)[:, None] + np.arange(2 * n_levels)) // n_levels
         of_readings = np.zeros((len(scale_mm), 3))
         of_readings[:, 0] = self._same_day * scale_mm**2
@@ -49,6 +50,11 @@ class Levels:
         self._factor = cholesky_banded(
             band.reshape(-1, 2 * n_levels).T, lower=True, overwrite_ab=True, check_finite=False
         )
+
+    @property
+    def log_determinant(self) -> float:
+        """Of the residuals' covariance, less that of their noise."""
+        return float(2 * np.log(self._factor[0]).sum() + self._of_prior)
 
     def weigh(self, series: Array) -> Array:
         """The noise's precision matrix times each of `series`, whose last axis is the days."""

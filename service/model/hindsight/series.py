@@ -8,8 +8,10 @@ import numpy as np
 
 from service.model import parameters as p
 from service.model.arrays import YEAR_DAYS, Floats, Structs
+from service.model.channels import Channels
 from service.model.hindsight import parameters as hp
 from service.model.hindsight import sum_errors
+from service.model.hindsight.changes import Departures
 from service.model.hindsight.design import Borrowed, Design
 from service.model.hindsight.history import History
 from service.model.hindsight.imputation import Mask
@@ -23,6 +25,7 @@ from service.record.days import Action
 from service.record.estimate import Flag, Source
 
 _JUDGED = int(Flag.SUSPECT | Flag.INFERRED_TOTAL | Flag.UNUSUAL | Flag.AMBIGUOUS)
+_FIELDS = Channels("tmax_c", "tmin_c", "rain_mm", "sunshine_h or solar_mj_m2", "wind_ms", "rh_pct")
 _TAIL = 0.05  # of readings, on each side of the interval
 _OTHER_VIEW_SD = 0.3  # of a day under the other view of an ambiguous record, as a share of it
 
@@ -53,6 +56,8 @@ class Hindsight:
     ----------
     estimate_mm
         What the weather alone gives, without the levels.
+    level_variance
+        Of each level, before any spell is taken out.
     observations
         The readings that are learned from.
     sound
@@ -65,16 +70,35 @@ class Hindsight:
         self._observe(self._design.penpan_mm * p.PAN_COEFFICIENT)
         smoother = Smoother(self._design, self.observations, self._fresh)
         fit = smoother.solve().fit if self._judged.unsized.any() else smoother.rough
-        self.estimate_mm = smoother.estimate_mm
+        self.estimate_mm, self.level_variance = smoother.estimate_mm, smoother.level_variance
+        self._noise_mm2 = fit.noise_mm2 + fit.guessed_mm2
         self._judged.judge(fit, np.expm1(self._design.channels.log_rain))
         self._observe(fit.fitted_mm)
 
-    def solve(self, shifts: Floats | None = None) -> Solution:
-        """`shifts` has a row for each known change of level: its shape, in mm, on every day.
+    def departures(self) -> Departures:
+        """How each reading differs from the weather's estimate, as a mean on its last day."""
+        total_mm, owner = self.observations
+        days, last = np.flatnonzero(owner >= 0), np.zeros(len(total_mm), np.intp)
+        last[owner[days]] = days
+        n_days = np.bincount(owner[days])
+        estimate_mm = np.bincount(owner[days], self.estimate_mm[days]) / n_days
+        precision = n_days**2 / np.bincount(owner[days], self._noise_mm2[days])
+        limit_mm = hp.SPELL_CLIP_SD / np.sqrt(precision * n_days)
+        error_mm = (total_mm / n_days - estimate_mm).clip(-limit_mm, limit_mm)
+        departures = np.zeros((3, len(owner)))
+        departures[0] = self.estimate_mm
+        departures[:, last] = estimate_mm, error_mm, precision
+        return Departures(*departures)
 
-        That is `estimate_mm` on the days of a fault that is a ratio, and a constant for an offset.
-        """
-        shifts = None if shifts is None else shifts * ~self.sound
+    def moved_sensor(self, days: Mask, size: float) -> str | None:
+        """The field to blame if the pan seems `size` too high on these days, if there is one."""
+        effects = self._design.sensor_effects(days)
+        channel = int(np.argmax(effects * np.sign(size)))
+        blamed = effects[channel] * np.sign(size) > hp.SENSOR_SHARE * abs(size)
+        return _FIELDS[channel] if blamed else None
+
+    def solve(self, shifts: Floats | None = None) -> Solution:
+        """`shifts` has a row for each known change of level: its shape, in mm, on every day."""
         return Smoother(self._design, self.observations, self._fresh, shifts).solve()
 
     def series(self, solution: Solution) -> Series:
