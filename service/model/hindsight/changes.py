@@ -8,6 +8,7 @@ likelihood enough. The wander is sized anew with and without it, so a fault cann
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,14 @@ from service.model import parameters as p
 from service.model.arrays import Floats
 from service.model.hindsight import parameters as hp
 from service.model.hindsight.levels import Levels
+from service.model.kalman import FAST, MIDDLE
 
 WEEK = 7
 _LONGEST = p.LONGEST_SPELL_DAYS // WEEK
-_REACH = 48  # weeks apart, beyond which the precision matrix is taken as zero
-_WANDER_SHARES = (1.0, 0.4, 0.15, 0.05)  # of the slower levels' variances, as the record shows them
+_REACH = 32  # weeks apart, beyond which the precision matrix is taken as zero
+_WANDER_SHARES = (1.0, 0.35, 0.1)  # of the slower levels' variances, as the record shows them
 _MOST_FAILURES = 2
+_FAST_SHARE = 0.7  # of the fast level's variance, what a week's mean keeps
 
 
 class Change(NamedTuple):
@@ -60,52 +63,72 @@ def find_changes(days: Departures, level_variance: Floats) -> list[Change]:
     weeks = days.weekly()
     if np.count_nonzero(weeks.precision) < 3 * hp.LEAST_SPELL_WEEKS:
         return []
-    wanders = [_Wander(weeks, level_variance * [1, share, share]) for share in _WANDER_SHARES]
+    # The fast level is gone in a week, so it is noise here.
+    fast_mm2 = _FAST_SHARE * level_variance[FAST] * (weeks.estimate_mm + hp.SCALE_FLOOR_MM) ** 2
+    weeks = weeks._replace(precision=weeks.precision / (1 + weeks.precision * fast_mm2))
+    wanders = [_Wander(weeks, level_variance[MIDDLE:] * share) for share in _WANDER_SHARES]
     scan, found, failures = _Scan(weeks, wanders[1]), [], 0
-    terms = weeks.estimate_mm[None]
-    null = max(wander.fit(terms)[0] for wander in wanders)
-    scan.explain(terms[0])
+    scan.explain(weeks.estimate_mm)
+    fit = max(wander.try_term(weeks.estimate_mm) for wander in wanders)
+    for wander in wanders:
+        wander.keep_term()
     while failures < _MOST_FAILURES and (change := scan.best()):
-        wider = np.vstack([terms, change.shape(weeks.estimate_mm)])
-        likelihood, sizes = max((each.fit(wider) for each in wanders), key=lambda fit: fit[0])
-        inside = slice(change.start, change.stop)
-        size = sizes[-1] * wider[-1].sum() / ((weeks.estimate_mm + 1e-9)[inside].sum())
+        term = change.shape(weeks.estimate_mm)
+        wider = max(wander.try_term(term) for wander in wanders)
+        inside_mm = weeks.estimate_mm[change.start : change.stop].sum()
         needed = hp.SPELL_EVIDENCE + change.is_offset * hp.OFFSET_EVIDENCE
-        if likelihood - null > needed and abs(size) > hp.LEAST_SHIFT:
-            terms, null = wider, likelihood
+        large = abs(wider.sizes[-1] * term.sum()) > hp.LEAST_SHIFT * inside_mm
+        if large and wider.likelihood > fit.likelihood + needed:
+            fit = wider
             found.append(change)
-            scan.explain(wider[-1])
+            scan.explain(term)
+            for wander in wanders:
+                wander.keep_term()
         else:
             failures += 1
         scan.exclude(change)
-    if not found:
-        return []
-    wander = max(wanders, key=lambda each: each.fit(terms)[0])
-    return sorted(_dated(days, found, wander, terms), key=lambda change: change.start)
+    return sorted(_dated(days, found, fit), key=lambda change: change.start)
+
+
+@dataclass(order=True)
+class _Fit:
+    """The best fit of some terms: the first is the estimate, and the others are changes."""
+
+    likelihood: float  # its logarithm, up to a constant
+    sizes: Floats = field(compare=False)
+    wander: _Wander = field(compare=False)
 
 
 class _Wander:
-    """Weekly errors as noise plus levels of the given variances."""
+    """Weekly errors as the terms kept so far, plus levels of the given variances, plus noise."""
 
     def __init__(self, weeks: Departures, variance: Floats) -> None:
-        n_weeks, self._error_mm = len(weeks.precision), weeks.error_mm
-        kept = np.tile(np.exp(-WEEK / np.array(p.LEVEL_DAYS)), (n_weeks - 1, 1))
-        self.scale_mm = weeks.estimate_mm + hp.SCALE_FLOOR_MM
-        self.levels = Levels(kept, variance, self.scale_mm, weeks.precision, np.zeros(n_weeks - 1))
+        n_weeks, scale_mm = len(weeks.precision), weeks.estimate_mm + hp.SCALE_FLOOR_MM
+        kept = np.tile(np.exp(-WEEK / np.array(p.LEVEL_DAYS[MIDDLE:])), (n_weeks - 1, 1))
+        self._levels = Levels(kept, variance, scale_mm, weeks.precision, np.zeros(n_weeks - 1))
+        self._series = weeks.error_mm[None]  # and then the terms
+        self._products = self.whiten(self._series) @ self._series.T
+        self._tried = self._series, self._products
 
     def whiten(self, series: Floats) -> Floats:
         """The inverse of the errors' covariance, times each series."""
-        weighed = self.levels.weigh(series)
-        return weighed - self.levels.weigh(self.levels.smooth(weighed))
+        weighed = self._levels.weigh(series)
+        return weighed - self._levels.weigh(self._levels.smooth(weighed))
 
-    def fit(self, terms: Floats) -> tuple[float, Floats]:
-        """The log-likelihood of the best fit of these terms, up to a constant, and their sizes."""
-        series = np.vstack([terms, self._error_mm])
-        products = self.whiten(series) @ series.T
-        ridged = products[:-1, :-1] + np.eye(len(terms)) / hp.FAULT_SD**2
-        sizes = np.linalg.solve(ridged, products[-1, :-1])
-        misfit = products[-1, -1] - sizes @ products[-1, :-1]
-        return -(misfit + self.levels.log_determinant) / 2, sizes
+    def try_term(self, term: Floats) -> _Fit:
+        series, products = np.vstack([self._series, term]), np.pad(self._products, (0, 1))
+        products[-1] = products[:, -1] = series @ self.whiten(term)
+        products[-1, -1] += hp.FAULT_SD**-2
+        self._tried = series, products
+        sizes = np.linalg.solve(products[1:, 1:], products[0, 1:])
+        misfit = products[0, 0] - sizes @ products[0, 1:]
+        return _Fit(-(misfit + self._levels.log_determinant) / 2, sizes, self)
+
+    def keep_term(self) -> None:
+        self._series, self._products = self._tried
+
+    def levels_mm(self, sizes: Floats) -> Floats:
+        return self._levels.smooth(self._levels.weigh(np.append(1, -sizes) @ self._series))
 
 
 class _Scan:
@@ -130,7 +153,7 @@ class _Scan:
         boxes = added[:, np.minimum(length, _REACH - 1), last].cumsum(axis=2)
         steps = wander.whiten(self._shapes[0])  # a step's is the whole record's, less its past's
         before = np.append(0, (2 * steps * self._shapes[0] - added[0, -1]).cumsum()[:-1])
-        self._information = [boxes, steps @ self._shapes[0] - before]
+        self._information = [boxes.astype(np.float32), steps @ self._shapes[0] - before]
 
         read = weeks.precision > 0
         first, final = np.flatnonzero(read)[[0, -1]]
@@ -152,7 +175,10 @@ class _Scan:
         windows = sliding_window_view(
             np.pad(running, ((0, 0), (0, _LONGEST - 1)), "edge"), _LONGEST, 1
         )
-        return [windows - before[..., None], running[0, -1] - before[0]]
+        return [
+            np.subtract(windows, before[..., None], dtype=np.float32),
+            running[0, -1] - before[0],
+        ]
 
     def explain(self, term: Floats) -> None:
         """From now on, score each change by what it adds to this term."""
@@ -161,7 +187,7 @@ class _Scan:
         pair /= np.sqrt(max(pair[0] @ pair[1], 1e-9))
         self._explained = np.append(self._explained, pair[None], axis=0)
         for kind, shared in enumerate(self._sums(pair[1])):
-            self._score[kind] -= shared * (pair[1] @ self._error_mm)
+            self._score[kind] -= shared * float(pair[1] @ self._error_mm)
             self._information[kind] -= shared**2
 
     def exclude(self, change: Change) -> None:
@@ -181,7 +207,7 @@ class _Scan:
             )
         )
         boxes[1] -= hp.OFFSET_EVIDENCE
-        if max(boxes.max(), steps.max()) < hp.SPELL_EVIDENCE / 3:
+        if max(boxes.max(), steps.max()) < hp.SPELL_EVIDENCE * 0.7:
             return None
         if steps.max() + hp.STEP_EVIDENCE > boxes.max() and steps.max():
             return Change(int(steps.argmax()), None)
@@ -189,18 +215,14 @@ class _Scan:
         return Change(start, start + length + 1, bool(is_offset))
 
 
-def _dated(
-    days: Departures, found: list[Change], wander: _Wander, terms: Floats
-) -> Iterator[Change]:
+def _dated(days: Departures, found: list[Change], fit: _Fit) -> Iterator[Change]:
     """Weekly changes with each edge moved to the reading where it fits best."""
-    weeks, (_, sizes) = days.weekly(), wander.fit(terms)
-    week = np.arange(len(days.precision)) // WEEK
-    levels = wander.levels.smooth(wander.levels.weigh(weeks.error_mm - sizes @ terms))
+    week, sizes = np.arange(len(days.precision)) // WEEK, fit.sizes
     daily = [
         each._replace(start=WEEK * each.start, stop=each.stop and WEEK * each.stop)
         for each in found
     ]
-    left_mm = days.error_mm - sizes[0] * days.estimate_mm - levels[week]
+    left_mm = days.error_mm - sizes[0] * days.estimate_mm - fit.wander.levels_mm(sizes)[week]
     for change, size in zip(daily, sizes[1:], strict=True):
         left_mm -= size * change.shape(days.estimate_mm)
     taken = np.zeros(len(week), bool)

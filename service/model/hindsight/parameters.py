@@ -38,8 +38,8 @@ DONOR_PAN_DAYS = 30  # fitted: a donor's pan is taken against its own mean over 
 DONOR_TERM_SD = (0.3, 1.0, 0.5)  # judged: priors of the donors' weather, pans and median level
 
 # Spells and steps
-SPELL_EVIDENCE = 7.0  # fitted: the log-likelihood that a spell or step must add
-OFFSET_EVIDENCE = 0.5  # judged: how much more it takes to call a fault an offset than a ratio
+SPELL_EVIDENCE = 8.5  # fitted: the log-likelihood that a spell or step must add
+OFFSET_EVIDENCE = 2.0  # fitted: how much more it takes to call a fault an offset than a ratio
 STEP_EVIDENCE = 1.0  # judged: how much a step is favoured, as it has one edge to choose and not two
 LEAST_SHIFT = 0.1  # fitted: a smaller change of level is left as wander
 LEAST_SPELL_WEEKS = 3  # judged: with a reading; anything shorter is left to the check of readings

@@ -124,7 +124,7 @@ class Smoother:
     def solve(self) -> Solution:
         """Generalised least squares for the coefficients, with the levels integrated out."""
         n_terms = len(self._terms)
-        self._extend(self._scale_mm[None], hp.MEAN_LEVEL_SD)
+        self._extend(self._scale_mm[None] - self._shifted_mm, hp.MEAN_LEVEL_SD)
         precision = self._precision()
         trust = _trust(self._errors_mm, precision, p.HUBER_SD)
         levels, prior_mm = self._levels(precision * trust), self._mean @ self._terms
@@ -195,6 +195,7 @@ class Smoother:
         weighed = self._averaged(self._terms) * root
         products = weighed @ weighed.T + np.diag(self._sd**-2.0)
         change = np.linalg.solve(products, weighed @ (self._errors(prior_mm) * root))
+        self._shifted_mm = change[len(change) - len(self._shifts) :] @ self._shifts
         return np.asarray((prior_mm + change @ self._terms).clip(0, p.MOST_MM))
 
     def _overall_variance(self, estimate_mm: Floats) -> Floats:

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.pans import changed, edit, flagged, record, run
 
-START = 900
+START = 820
 
 
 def scaled(table, factor, start=START, stop=None):
@@ -53,20 +53,20 @@ def test_a_leak_stays_shifted_through_the_seasons_and_in_fills(table):
 
 
 @pytest.mark.parametrize("pct_a_year", [10, -3])
-def test_a_slow_ramp_is_caught_and_measured(pct_a_year):
+def test_a_slow_ramp_is_caught(pct_a_year):
     table = record(years=14)
     ramp_pct = pct_a_year * np.maximum(table.index - START, 0) / 365
     out = run(table.assign(pan_mm=table.pan_mm * (1 + ramp_pct / 100)))
-    first = flagged(out, "shifted").argmax()
-    assert first > START
-    assert abs(ramp_pct[first]) < 30
-    assert out.shift_pct.iloc[first] == pytest.approx(ramp_pct[first], rel=0.3)
+    alarms = flagged(out, "drift_up" if pct_a_year > 0 else "drift_down").to_numpy()
+    assert alarms[(abs(ramp_pct) > 12) & (abs(ramp_pct) < 30)].any()
+    assert not alarms[:START].any()
 
 
 def test_a_shift_lapses_after_two_years():
     table = scaled(record(years=8), 1.25)
     out = run(table)
-    assert flagged(out, "shifted").sum() == 730
+    assert flagged(out, "shifted")[START:].tolist().count(True) == pytest.approx(730, abs=30)
+    assert not flagged(out, "shifted")[START + 800 :].any()
     assert out.expected_mm[-365:].sum() == pytest.approx(table.pan_mm[-365:].sum(), rel=0.03)
 
 

@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 
 from service.model.sensor_faults import sensor_faults
-from tests.support.pans import changed, edit, flagged, modelled, record, run
+from simulators.synthetic import network
+from tests.support.pans import changed, edit, flagged, modelled, run
 
 GAP = slice(880, 939)
 
 
 def faults_of(table, *edits):
-    day = table.date.dt.date.tolist().index
+    def day(date):
+        return (date - table.date.min().date()).days
+
     found = sensor_faults(modelled(table, *edits)[1])
     return [(each.field, day(each.first), day(each.last), each.reason) for each in found]
 
@@ -55,7 +58,9 @@ def test_calms_fog_and_drought_are_not_faults(table):
 @pytest.mark.parametrize("climate", ["arid", "continental", "maritime", "tropical"])
 def test_coarse_instruments_are_not_stuck(climate):
     coarse = dict.fromkeys(("tmax_c", "tmin_c", "wind_ms", "sunshine_h"), 0)
-    found = faults_of(record(years=10, climate=climate).round(coarse | {"rh_pct": -1}))
+    found = faults_of(
+        network(8, 10).query(f"station == 'synthetic-{climate}-1'").round(coarse | {"rh_pct": -1})
+    )
     assert [fault for fault in found if fault[-1] != "impossible"] == []
 
 

@@ -226,7 +226,7 @@ def test_a_record_of_one_day_has_dated_axes_and_no_made_up_figures(board, page):
 
 def test_every_flag_has_plain_words_and_a_card_of_the_tour_scrolls_to_its_chart(board, page):
     days = sound_days(100)
-    flags = [flag for flag in Flag if flag.name != "LATE"]
+    flags = list(Flag)
     days["flags"][50] = sum(flags)
     board.put(station("a", days))
     step = {"title": "Look", "text": "", "station": "a", "day": "2024-11-12", "card": "error"}

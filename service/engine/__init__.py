@@ -1,1 +1,0 @@
-"""The station engine: readings in, estimates out, no I/O."""

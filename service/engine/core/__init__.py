@@ -1,1 +1,0 @@
-"""The engine's compiled core. `timeline` is the place to start reading."""
