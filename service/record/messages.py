@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import calendar
 import datetime as dt
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import repeat
-from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
@@ -43,7 +42,6 @@ _ROW_FIELDS = ESTIMATE.names or ()
 _flag_names = cache(flag_names)
 _iso_text = cache(dt.date.isoformat)
 _is_channel = lru_cache(maxsize=1024)(EXTRA_NAME.fullmatch)
-_estimate_row = itemgetter(*_ROW_FIELDS)
 
 WholeDays = Annotated[  # 3.0 too, as a table with gaps holds it
     float, Field(ge=1, le=reading.MAX_PAN_DAYS, multiple_of=1), AfterValidator(round)
@@ -244,10 +242,27 @@ def encode_estimates(station: str, rows: NDArray[np.void]) -> Iterator[Message]:
         yield f"{station}/{date}".encode(), orjson.dumps(fields)
 
 
-def decode_estimate(value: bytes) -> tuple[str, tuple[Any, ...]]:
-    """A message's station, and the rest of it as a tuple for an `ESTIMATE` array."""
-    fields = vars(Estimate.model_validate_json(value))
-    fields["date"] = fields["date"].toordinal() - EPOCH_ORDINAL
-    fields["source"] = _SOURCES.index(fields["source"])
-    fields["flags"] = sum(map(_FLAGS.__getitem__, fields["flags"]))
-    return fields["station"], _estimate_row(fields)
+def decode_estimates(values: Sequence[bytes]) -> NDArray[np.void]:
+    """The `ESTIMATE` rows of some messages. Raises `ValueError` if one is not an estimate."""
+    import pyarrow as pa
+    from pyarrow import json
+
+    kinds = {name: pa.from_numpy_dtype(ESTIMATE[name]) for name in _ROW_FIELDS}
+    kinds |= dict.fromkeys(("date", "shift_start"), pa.timestamp("s"))
+    kinds |= {"station": pa.string(), "source": pa.string(), "flags": pa.list_(pa.string())}
+    strictly = json.ParseOptions(pa.schema(kinds), unexpected_field_behavior="error")
+    table = json.read_json(pa.BufferReader(b"\n".join(values)), parse_options=strictly)
+    if any(table[name].null_count for name in ("date", "pan_mm", "source", "flags")):
+        raise ValueError("a field is missing")
+
+    def places(texts: Any, names: Sequence[str]) -> Any:
+        coded = texts.dictionary_encode()
+        return np.array(list(map(names.index, coded.dictionary.to_pylist())), int)[coded.indices]
+
+    rows, flags = np.zeros(len(table), ESTIMATE), table["flags"].combine_chunks()
+    for name in set(_ROW_FIELDS) - {"source", "flags"}:
+        rows[name] = table[name].to_numpy()
+    rows["source"] = places(table["source"].combine_chunks(), _SOURCES)
+    bits = np.array(list(_FLAGS.values()))[places(flags.flatten(), list(_FLAGS))]
+    rows["flags"] = np.bincount(flags.value_parent_indices(), bits, len(rows))
+    return rows

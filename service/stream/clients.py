@@ -23,6 +23,7 @@ RETRY_S = 1
 PATIENCE_S = 30  # of work that should not wait for ever
 POLL_MS = 200
 REFUSALS = (errors.SaslAuthenticationFailedError, errors.AuthorizationError)
+ADVICE = "check the cluster, --bootstrap and --security-protocol"
 _ATTEMPT_MS = 3000
 _STALL_S = 180  # longer than a dead worker's transaction can stay open
 _Answer = TypeVar("_Answer")
@@ -84,7 +85,10 @@ def read_to(
 
 def deliver(client: KafkaProducer, records: Iterable[Outgoing]) -> None:
     """Send records, and raise unless the broker has accepted every one."""
-    futures = [client.send(*record) for record in records]
+    try:
+        futures = [client.send(*record) for record in records]
+    except ValueError as error:  # its word for a partition that has gone
+        raise errors.UnknownTopicOrPartitionError(str(error)) from error
     with suppress(errors.UnknownError):  # its word for a batch that was too large and is split
         client.flush(TIMEOUT_S)
     for future in futures:
@@ -174,7 +178,7 @@ def ask(
                 raise
             cause = f"Kafka at {connection.bootstrap} is not ready ({error})"
         if time.monotonic() > deadline:
-            raise StreamError(f"{cause}: check the cluster, --bootstrap and --security-protocol")
+            raise StreamError(f"{cause}: {ADVICE}")
         log.warning("Waiting: %s", cause)
         time.sleep(RETRY_S)
 

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from functools import cache, partial
 
 from kafka import KafkaProducer, errors
 
@@ -27,54 +28,53 @@ class Sender:
         patience_s: float = clients.PATIENCE_S,
     ) -> None:
         self.sent = 0  # messages that the broker has acknowledged
-        self._connection, self._patience_s = connection, patience_s
+        self._connection, self._partitions, self._patience_s = connection, partitions, patience_s
         self._open = ExitStack()
-        self._producer: KafkaProducer | None = None
-        name = connection.topic("readings")
-        with clients.explaining(connection):
-            self._topic = clients.ask(
-                connection,
-                lambda admin: topics.ensure(admin, name, topics.READINGS, partitions),
-                patience_s,
-            )
+        self._ready: tuple[KafkaProducer, topics.Topic] | None = None
+        self.send([])  # to connect
 
     def send(self, messages: Iterable[Message]) -> None:
         """Return once the broker has them all, or raise `StreamError` when patience runs out.
 
         After a failure they are all sent again, which changes no record.
         """
-        name, count = self._topic.name, self._topic.partitions
-        records = [(name, v, key, None, topics.partition_for(key, count)) for key, v in messages]
-        deadline = None
+        batch, deadline = list(messages), None
         with clients.explaining(self._connection):
-            while cause := self._attempt(records):
+            while cause := self._attempt(batch):
                 deadline = deadline or time.monotonic() + self._patience_s
                 if time.monotonic() >= deadline:
-                    raise StreamError(cause)
+                    raise StreamError(f"{cause}: {clients.ADVICE}")
                 log.warning("Waiting: %s", cause)
                 time.sleep(clients.RETRY_S)
-        self.sent += len(records)
+        self.sent += len(batch)
 
     def close(self) -> None:
         self._open.close()
-        self._producer = None
+        self._ready = None
 
-    def _attempt(self, records: Sequence[clients.Outgoing]) -> str | None:
+    def _attempt(self, batch: list[Message]) -> str | None:
         """What went wrong, if waiting may mend it."""
         try:
-            if not self._producer:
-                if cause := clients.unreachable(self._connection):
-                    return cause
-                self._producer = self._open.enter_context(
-                    clients.producer(self._connection, max_block_ms=clients.TIMEOUT_S * 1000)
-                )
-            clients.deliver(self._producer, records)
+            if not self._ready and (cause := clients.unreachable(self._connection)):
+                return cause
+            producer, (name, _, count, *_) = self._ready = self._ready or self._connect()
+            place = cache(partial(topics.partition_for, partitions=count))
+            clients.deliver(
+                producer, [(name, value, key, None, place(key)) for key, value in batch]
+            )
         except errors.KafkaError as error:
             self.close()
             if not clients.is_passing(error):
                 raise
-            return f"Kafka at {self._connection.bootstrap} failed: {error}"
+            return f"Kafka at {self._connection.bootstrap} failed ({error})"
         return None
+
+    def _connect(self) -> tuple[KafkaProducer, topics.Topic]:
+        with clients.admin(self._connection) as admin:
+            name = self._connection.topic("readings")
+            topic = topics.ensure(admin, name, topics.READINGS, self._partitions)
+        producer = clients.producer(self._connection, max_block_ms=clients.TIMEOUT_S * 1000)
+        return self._open.enter_context(producer), topic
 
 
 def send_edits(connection: Connection, edits: Sequence[Edit]) -> None:

@@ -12,8 +12,7 @@ from kafka import KafkaAdminClient, errors
 from numpy.typing import NDArray
 
 from service.model.settings import Settings
-from service.record.estimate import ESTIMATE
-from service.record.messages import decode_estimate
+from service.record.messages import decode_estimates
 from service.record.record import Record
 from service.stream import clients, topics
 from service.stream.connection import Connection, StreamError
@@ -104,15 +103,17 @@ def read_live(
 
 
 def _decoded(latest: dict[bytes, bytes | None], wanted: set[bytes]) -> dict[str, NDArray[np.void]]:
-    rows = defaultdict(list)
+    by_station = defaultdict(list)
     for key in sorted(latest):
-        if (value := latest[key]) and key.rpartition(b"/")[0] in wanted:
-            try:
-                station, row = decode_estimate(value)
-            except ValueError:
-                raise StreamError(
-                    f"the estimate {key.decode(errors='replace')!r} is not from this version of "
-                    "panfill: wait for `panfill serve` to publish it again, or leave out --live"
-                ) from None
-            rows[station].append(row)
-    return {station: np.array(days, ESTIMATE) for station, days in rows.items()}
+        if value := latest[key]:
+            by_station[key.rpartition(b"/")[0]].append(value)
+    found = {}
+    for station in by_station.keys() & wanted:
+        try:
+            found[station.decode()] = decode_estimates(by_station[station])
+        except ValueError:
+            raise StreamError(
+                f"some estimates of {station.decode()} are not from this version of panfill: wait "
+                "for `panfill serve` to publish them again, or leave out --live"
+            ) from None
+    return found

@@ -11,7 +11,7 @@ from service.record.estimate import ESTIMATE
 from service.record.messages import (
     Estimate,
     Reading,
-    decode_estimate,
+    decode_estimates,
     encode_edit,
     encode_estimates,
     encode_readings,
@@ -88,9 +88,10 @@ def test_an_edit_stamped_in_the_future_is_too_early():
 
 def test_estimates_cross_json_unchanged(table):
     name, rows = "a", single_pass(record_of(table))
-    decoded = [decode_estimate(value) for _, value in encode_estimates(name, rows)]
-    assert {station for station, _ in decoded} == {name}
-    again = np.array([row for _, row in decoded], ESTIMATE)
+    again = decode_estimates([value for _, value in encode_estimates(name, rows)])
+    for foreign in (b"[]", b"{}", b'{"patch": false}'):
+        with pytest.raises(ValueError, match=r"JSON|missing"):
+            decode_estimates([foreign])
     for field in ESTIMATE.names:
         np.testing.assert_array_equal(again[field], rows[field])
     schema = jsonschema.Draft202012Validator(published(Estimate))

@@ -3,12 +3,10 @@
 import re
 import shutil
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from service.record.messages import encode_readings
 from service.stream import clients, topics, transactions
 from service.stream.connection import StreamError
 from service.stream.send import Sender
@@ -70,13 +68,12 @@ def test_replay_rides_out_a_restart(site, managed):
     table = history(2)
     table.to_csv(path := site.folder / "records.csv", index=False)
     send(site)
-    impatient = Sender(site.connection, patience_s=0)
     replay = site.start("replay", path, "--speed", "100")
     with clients.admin(site.connection) as admin:
         wait_until(lambda: any(ends(site, admin, "readings").values()), "replay to begin")
     managed.kill()
-    with closing(impatient), pytest.raises(StreamError, match="no Kafka broker answers"):
-        impatient.send(encode_readings(table))
+    with pytest.raises(StreamError, match="no Kafka broker answers"):
+        Sender(site.connection, patience_s=0)
     managed.start()
 
     assert replay.wait() == 0, replay.log
