@@ -1,11 +1,12 @@
 """`panfill watch` on a folder of 200 stations of 40 years, beside running `panfill fill` again.
 
-The stations stand on a grid 50 km apart, so each has neighbours. It takes a few minutes.
-Set PANFILL_STATIONS for fewer.
+They stand in districts of 25, about 50 km apart and with nearly the same weather, so that a new row
+also refills those that borrow from its station. Set PANFILL_STATIONS for fewer.
 """
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import statistics
@@ -18,6 +19,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -32,12 +34,21 @@ PEER = "`fill` of the folder again"
 
 def write_folder(folder: Path) -> dict[str, bytes]:
     """A file for each station, without its last row. Returns those rows."""
-    last_rows, table = {}, network(STATIONS, YEARS)
-    for number, (name, own) in enumerate(table.groupby("station", observed=True)):
-        own = own.assign(date=own["date"].dt.date, longitude=0.5 * (number % 25))
+    last_rows, random = {}, np.random.default_rng(0)
+    districts = [own for _, own in network(math.ceil(STATIONS / 25), YEARS).groupby("station")]
+    for number in range(STATIONS):
+        district, (row, column) = number // 25, divmod(number % 25, 5)
+        name, own = f"station-{number:03}", districts[district].copy()
+        noise = random.normal(size=(2, len(own)))
+        own["pan_mm"] = (own["pan_mm"] * (1 + 0.1 * noise[0])).round(1)
+        own["tmax_c"] = (own["tmax_c"] + 0.5 * noise[1]).round(1)
+        own["latitude"] += 0.45 * row
+        own = own.assign(
+            station=name, date=own["date"].dt.date, longitude=10 * district + column / 2
+        )
         text = pa.BufferOutputStream()
         pyarrow.csv.write_csv(pa.Table.from_pandas(own, preserve_index=False), text)
-        *rows, last_rows[str(name)] = text.getvalue().to_pybytes().splitlines(keepends=True)
+        *rows, last_rows[name] = text.getvalue().to_pybytes().splitlines(keepends=True)
         (folder / f"{name}.csv").write_bytes(b"".join(rows))
     return last_rows
 
@@ -77,7 +88,7 @@ def run() -> Iterator[Figure]:
                 yield Figure(f"watch: start on {size}, and write `-o`", "s", start_s, PEER, fill_s)
 
                 page_s, file_s = [], []
-                for name in list(last_rows)[:: STATIONS // TRIALS][:TRIALS]:
+                for name in list(last_rows)[12 :: STATIONS // TRIALS][:TRIALS]:
                     written_ns, started_s = output.stat().st_mtime_ns, time.perf_counter()
                     with (folder / f"{name}.csv").open("ab") as file:
                         file.write(last_rows[name])
