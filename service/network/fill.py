@@ -70,12 +70,17 @@ class Network:
         return sorted(names)
 
     def refill(self, changed: Mapping[str, Record | None], through: Through) -> Iterator[Filled]:
-        """Like `update`, but yields the affected stations by name, and does not keep them."""
+        """Like `update`, but yields the affected stations, and does not keep them.
+
+        Those that changed come first, by name, so that they need not wait for their neighbours.
+        """
         self._take(changed, through)
-        names = sorted((self._to_choose | self._to_fill) & self._records.keys())
+        due = (self._to_choose | self._to_fill) & self._records.keys()
+        groups = sorted(due & changed.keys()), sorted(due - changed.keys())
         runs: dict[str, LiveRun] = {}
-        for start in range(0, len(names), _BATCH):
-            batch = names[start : start + _BATCH]
+        for batch in (
+            names[i : i + _BATCH] for names in groups for i in range(0, len(names), _BATCH)
+        ):
             choosing = [name for name in batch if name in self._to_choose]
             offering = {
                 other

@@ -25,6 +25,7 @@ from service.files.provenance import InputChecksum
 from service.files.read import combine, read_file
 from service.files.sites import open_sites, read_sites
 from service.files.watching.attempts import Attempts
+from service.files.watching.differences import touched_stations
 from service.files.watching.watcher import Stamp, Watcher
 from service.record.edits import Edit, number_occurrences
 
@@ -208,7 +209,7 @@ class WatchedFolder:
         paths = [path for group in groups for path in group]
         files = self.contents | {path: offered[path] for path in paths}
         contents = {path: each for path, each in sorted(files.items()) if each}
-        stations = {name for path in paths for name in self._stations(path, offered[path])}
+        stations = {s for p in paths for s in touched_stations(self.contents.get(p), offered[p])}
         try:
             tables = self._combine(contents, stations)
         except PanfillError as error:

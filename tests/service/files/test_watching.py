@@ -38,6 +38,18 @@ def test_only_the_stations_of_a_new_changed_or_deleted_file_are_reported(folder,
     assert pans(folder) == {"b": None}
 
 
+def test_in_a_file_of_several_stations_only_those_whose_rows_differ_count(folder, tmp_path):
+    def save(c, d, e):
+        (tmp_path / "all.csv").write_text(HEADER + rows("c", *c) + rows("d", *d) + rows("e", *e))
+        return sorted(folder.refresh())
+
+    assert save([1, ""], [2], [3]) == ["c", "d", "e"]
+    assert save([1, ""], [2, 2], [3]) == ["d"]
+    assert save([1, ""], [2, 2], [3, 4]) == ["e"]
+    assert save([1], [2, 2], [3, 4]) == ["c"]
+    assert save([1], [2, 2], [3, 4]) == []
+
+
 def test_a_change_that_keeps_the_size_and_the_time_is_seen(folder, tmp_path):
     before = (path := tmp_path / "b.csv").stat()
     while path.stat().st_ctime_ns == before.st_ctime_ns:
@@ -149,13 +161,12 @@ def test_a_notification_ends_the_wait(folder, tmp_path, monkeypatch):
     assert pans(folder) == {"c": [1]}
 
 
-CONTENT = st.tuples(
-    st.sampled_from("ab"), st.integers(0, 3), st.lists(st.integers(4, 5), max_size=3)
-)
+VALUES = st.lists(st.integers(4, 5), min_size=1, max_size=3)
+CONTENT = st.dictionaries(st.sampled_from("ab"), st.tuples(st.integers(0, 3), VALUES))
 
 
 @settings(max_examples=20)
-@given(st.lists(st.dictionaries(st.sampled_from("xyz"), st.none() | CONTENT), max_size=5))
+@given(st.lists(st.dictionaries(st.sampled_from("xy"), CONTENT), max_size=5))
 def test_whenever_fill_can_read_the_folder_the_readings_are_the_same(
     tmp_path_factory, at_once, rounds
 ):
@@ -165,9 +176,9 @@ def test_whenever_fill_can_read_the_folder_the_readings_are_the_same(
     for changes in rounds:
         for name, content in changes.items():
             (path / f"{name}.csv").unlink(missing_ok=True)
-            if content and content[2]:
-                station, start, values = content
-                (path / f"{name}.csv").write_text(HEADER + rows(station, *values, start=start))
+            if content:
+                own = [rows(k, *values, start=start) for k, (start, values) in content.items()]
+                (path / f"{name}.csv").write_text(HEADER + "".join(own))
         known |= folder.refresh()
         try:
             expected = read_records([path]).table.astype({"station": str})
