@@ -53,5 +53,6 @@ def test_links_lead_to_files_and_headings(name):
 def test_the_readme_links_every_page_and_the_reference_names_every_field():
     assert [name for name in PAGES if f"(docs/{name})" not in text("README.md")] == ["README.md"]
     sums = [column for column in COLUMNS if not column.endswith("_share")]
-    names = [*FIELDS, *ESTIMATE.names, *sums, *(member.name.lower() for member in [*Source, *Flag])]
+    names = [*FIELDS, *ESTIMATE.names, *(member.name.lower() for member in [*Source, *Flag])]
     assert [name for name in names if f"`{name}`" not in text("reference.md")] == []
+    assert [name for name in sums if f"`{name}`" not in text("final.md")] == []

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from importlib.metadata import version
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_a_record_that_cannot_tell_totals_from_days_stops(invoke, save, tmp_path
 def test_a_spell_is_listed_and_awaits_review_until_an_edit_decides(invoke, save, tmp_path):
     spells = tmp_path / "spells.csv"
     said = invoke("fill", save(LEAKY), "--spells", spells).stdout
-    assert "in 2022, where the adjusted total is" in said or "2021/2022" in said
+    assert re.search(r"2022, where the adjusted total is 1?\d\.\d % lower", said)
     assert "1 spell awaits review" in said
     listed = pd.read_csv(spells)
     assert listed.size_pct.item() == pytest.approx(35, abs=6)
