@@ -97,8 +97,10 @@ def separator_of(text: bytes) -> str:
 def _without_padding(text: bytes, separator: str) -> bytes:
     """Arrow takes each space for a separator, and a quote after a space for part of the cell."""
     if separator != " ":
-        padded = re.compile(rb'(^|%s) +"' % re.escape(separator.encode()), re.MULTILINE)
-        return padded.sub(rb'\1"', text) if padded.search(text, 0, 1 << 15) else text
+        mark = re.escape(separator.encode())
+        if not re.search(rb'(?:\n|%s) +"' % mark, text[: 1 << 15]):
+            return text
+        return re.sub(rb'(?m)(^|%s) *("(?:[^"]|"")*+")' % mark, rb"\1\2", text)
     for space in "\t\r\N{NO-BREAK SPACE}":
         text = text.replace(space.encode(), b" ")
     while b"  " in text:

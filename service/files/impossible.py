@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from service.files.dates import Dates
 from service.files.plausibility import Columns, Doubt
+from service.model.parameters import CROSSED_C, CROSSED_PCT, TWILIGHT
 from service.record.reading import WEATHER_RANGES
 
-# A minimum that was read next morning can pass the maximum, but not by this much.
-_CROSSINGS = (("tmin_c", "tmax_c", 5.0), ("rh_min_pct", "rh_max_pct", 10.0))
-_SUN_MARGIN = 2.0  # hours or MJ/m2, for twilight and the instruments' errors
+_CROSSINGS = (("tmin_c", "tmax_c", CROSSED_C), ("rh_min_pct", "rh_max_pct", CROSSED_PCT))
 _LARGEST_PAN_MM = 5000.0  # more than a year's total
 _FEWEST = 3  # values that show a cause, and not a slip
 
@@ -64,7 +63,9 @@ def _crossed(columns: Columns) -> Iterator[_Finding]:
     for low, high, margin in _CROSSINGS:
         if low in columns and high in columns:
             lost = columns[low] > columns[high] + margin
-            swapped = "The maximum and minimum seem swapped." * bool(lost.sum() >= _FEWEST)
+            swapped = "The maximum and minimum seem swapped." * bool(
+                (lost[1:] & lost[:-1]).sum() >= _FEWEST
+            )
             yield low, lost, f"is above {high}", swapped
 
 
@@ -83,7 +84,7 @@ def _sun(dates: Dates, columns: Columns) -> Iterator[_Finding]:
         if name in columns:
             values = np.where(columns[name] > WEATHER_RANGES[name][1], np.nan, columns[name])
             lost, if_mirrored = (
-                values > limit(each, np.arange(1, 367))[day] + _SUN_MARGIN
+                values > limit(each, np.arange(1, 367))[day] + TWILIGHT
                 for each in (latitude, -latitude)
             )
             advice = "Check the latitude and the unit."

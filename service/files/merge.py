@@ -21,7 +21,8 @@ def spellings(parts: Sequence[Part], notes: Notes) -> dict[str, str]:
     """For each station name in the parts, the commonest spelling of it."""
     rows: Counter[str] = Counter()
     for part in parts:
-        for name, count in zip(part.names, np.bincount(part.stations), strict=False):
+        counts = np.bincount(part.stations) if len(part.names) > 1 else [len(part.stations)]
+        for name, count in zip(part.names, counts, strict=False):
             rows[name] += count
     usual: dict[str, str] = {}
     spelling = {}
@@ -37,10 +38,10 @@ def merge(parts: Sequence[Part], spelling: Mapping[str, str]) -> pd.DataFrame:
     names = pd.Index(sorted(set(spelling.values())))
     numbers = [names.get_indexer(pd.Index(map(spelling.get, part.names))) for part in parts]
     stations = np.concatenate([each[p.stations] for each, p in zip(numbers, parts, strict=True)])
-    dates = np.concatenate([part.dates for part in parts]).astype("M8[s]")
+    dates = np.concatenate([part.dates for part in parts], dtype="M8[s]")
     keys = (stations << _TIME_BITS) + dates.view(np.int64)
     frames = [pd.DataFrame(part.values, copy=False) for part in parts]
-    table = pd.concat(frames, ignore_index=True)
+    table = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
     if (np.diff(keys) <= 0).any():
         _, rows, merged_row = np.unique(keys, return_index=True, return_inverse=True)
         if len(rows) == len(keys):
@@ -54,7 +55,7 @@ def merge(parts: Sequence[Part], spelling: Mapping[str, str]) -> pd.DataFrame:
         stations, dates = stations[rows], dates[rows]
     fields = [*filter(table.__contains__, VALUE_FIELDS), *sorted({*table} - {*VALUE_FIELDS})]
     index = {"station": pd.Categorical.from_codes(stations, names), "date": dates}
-    return pd.DataFrame(index | {name: table[name] for name in fields}, copy=False)
+    return pd.DataFrame(index | {name: table[name].to_numpy() for name in fields}, copy=False)
 
 
 def _contradiction(name: str, parts: Sequence[Part], keys: np.ndarray, row: int) -> RecordError:

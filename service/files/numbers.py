@@ -89,7 +89,8 @@ def _plain(sheet: Sheet, header: str, layout: Layout) -> NDArray[np.float64] | N
         return None
     if not pa.types.is_string(column.type) or layout.decimal == "point":
         return values
-    proven = not layout.decimal and _proofs(column.slice(0, 100), ".")
+    first = int(np.isnan(values).argmin()) if len(values) else 0
+    proven = not layout.decimal and _proofs(column.slice(first, 100), ".")
     return values if proven or not pc.any(pc.match_substring(column, ".")).as_py() else None
 
 

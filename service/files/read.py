@@ -151,6 +151,7 @@ def combine(
     assumed, given = [s.assumed_facts for s in sheets], [s.given_facts for s in sheets]
     facts = join_facts([*assumed, *given, listed or {}])
     table = with_sites(_merged(parts, days_logged, spelling, notes), facts)
+    vetting.refuse_mostly_gaps(table)
     vetting.vet(table, sheets, options.trust_units, notes)
     table = with_humidity(table, notes)
     vetting.note_sites(table, listed, notes)
@@ -198,4 +199,6 @@ def _merged(
             pd.concat(tables).sort_values(["station", "date"], kind="stable", ignore_index=True)
         ]
     table = tables[0]
+    if np.bincount(table.station.cat.codes, minlength=len(table.station.cat.categories)).all():
+        return table
     return table.assign(station=table.station.cat.remove_unused_categories())

@@ -17,9 +17,12 @@ from service.files.names import identity
 from service.files.notes import Notes, RecordError, first, quoted, some
 from service.files.plausibility import Columns, Doubt, pan_lags, unit_doubts
 from service.files.sites import Facts
+from service.record.outline import MAX_GAP_DAYS
 
 _YEAR = np.timedelta64(366, "D")
 _MOST_REFUSALS = 5
+_MOST_DAYS_PER_ROW = 50
+MAX_SPARSE_DAYS = 1_000_000  # in all, where there are more days to a row than that
 MAX_MEAN_MM = 25.0  # no pan loses this much a day for a whole month
 
 
@@ -61,6 +64,18 @@ def vet(table: pd.DataFrame, sheets: Sequence[Understood], trust: bool, notes: N
                 notes.add(where, text)
     if refusals:
         raise RecordError(_refusal(refusals, len(table.station.cat.categories)))
+
+
+def refuse_mostly_gaps(table: pd.DataFrame) -> None:
+    """Every day between two rows is filled, so a few rows could ask for more than memory holds."""
+    gaps = np.diff(table.date.to_numpy().view(np.int64)) // 86_400
+    same_station = np.diff(table.station.cat.codes) == 0
+    days = int(gaps[same_station & (gaps <= MAX_GAP_DAYS + 1)].sum())
+    if days > max(MAX_SPARSE_DAYS, _MOST_DAYS_PER_ROW * len(table)):
+        raise RecordError(
+            f"{len(table):,} rows would have to be filled to {days:,} days. Check their dates, or "
+            "take fewer stations or years at a time."
+        )
 
 
 def _doubts(

@@ -207,6 +207,11 @@ def test_a_title_above_a_spaced_table_is_not_its_header(title, read_saved):
         read_saved(text)
 
 
+def test_spaces_inside_quotes_are_kept(read_saved):
+    text = lines("date, station, pan_mm", '2019-01-01, "Elm, ""Big"" Dam", 4')
+    assert read_saved(text).table.station[0] == 'Elm, "Big" Dam'
+
+
 def test_a_blank_between_spaces_does_not_move_values_to_another_column(read_saved):
     text = lines("date tmax_c tmin_c pan_mm", "2019-01-01 30 20 4", "2019-01-02    21 5")
     records = read_saved(text)

@@ -1,5 +1,8 @@
 """The formats that need no options, on made-up files of their shapes."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -319,3 +322,14 @@ def test_a_layout_laid_over_another_keeps_what_it_does_not_say():
     under = Layout(units={"pan_mm": "in", "tmax_c": "F"}, missing=[-1], sheet="A")
     over = Layout(units={"pan_mm": "cm"}, missing=[-2])
     assert under.under(over) == Layout({}, {"pan_mm": "cm", "tmax_c": "F"}, [], [-1, -2], sheet="A")
+
+
+def test_the_manuals_mappings_are_valid_and_the_last_reads_korean_files(save, read_saved):
+    docs = Path(__file__).parents[3] / "docs"
+    manual = "".join((docs / name).read_text("utf-8") for name in ("records.md", "formats.md"))
+    for text in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
+        load_mapping(ReadOptions(mapping=(mapping := save(text, "map.toml"))))
+    header = ",".join(re.findall(r'= "([^c].*)"', text))
+    record = f"{header}\n108,2020-05-01,4.5,25,12,60,2.5,9,\n".encode("cp949")
+    row = read_saved(record, mapping=mapping).table.iloc[0]
+    assert (row.station, row.pan_mm, row.rain_mm, row.wind_ms) == ("108", 4.5, 0, 2.5)

@@ -273,6 +273,12 @@ def test_impossible_weather_is_explained_and_stops_if_most_is_lost(change, messa
         read_saved(theirs)
 
 
+def test_a_few_rows_that_span_millions_of_days_are_refused(read_saved):
+    rows = [f"S{i},{year}-01-01,4" for i in range(16) for year in range(1800, 2025, 4)]
+    with pytest.raises(RecordError, match="912 rows would have to be filled to 1,309,024 days"):
+        read_saved("\n".join(["station,date,pan_mm", *rows]))
+
+
 def test_notes_of_one_kind_are_gathered(read_saved):
     rows = [f"S{i},{year},4,1" for i in range(70) for year in ("1900-01-01", f"{1910 + i}-01-01")]
     records = read_saved("\n".join(["station,date,pan_mm,latitude", *rows]))
