@@ -45,7 +45,7 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
         How many of the nearest rules answer, and learn from, each sample.
     width
         How far a membership reaches from its centre, in multiples of the largest radius. It
-        defaults to 6, or with fixed settings to 2.
+        defaults to 5, or with fixed settings to 2.
     forgetting
         How much of its past a rule keeps each time it learns. Lower values follow change faster,
         and noise too. With fixed settings it defaults to 0.97.
@@ -228,12 +228,13 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
     def _create(self, n_inputs: int) -> System:
         tuned = bool(self.shared) and self.dthr is None and self.forgetting is None
         width, max_rules = (p.WIDTH, p.MAX_RULES) if tuned else (p.FIXED_WIDTH, p.FIXED_MAX_RULES)
+        forgetting = p.FORGETTING if tuned else p.FIXED_FORGETTING
         settings = Settings(
             tuned=tuned,
             dthr=require_positive("dthr", _given(self.dthr, p.DTHR)),
             n_blended=require_count("n_blended", self.n_blended),
             width=require_positive("width", _given(self.width, width)),
-            forgetting=require_positive("forgetting", _given(self.forgetting, p.FORGETTING), 1),
+            forgetting=require_positive("forgetting", _given(self.forgetting, forgetting), 1),
             max_rules=require_count("max_rules", _given(self.max_rules, max_rules)),
             shared=bool(self.shared),
             confidence_level=require_positive("confidence_level", self.confidence_level, 0.9999),

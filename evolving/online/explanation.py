@@ -11,6 +11,7 @@ from evolving.online.columns import FIRST_FEATURE, Columns, Features
 from evolving.online.core.rule_base import Floats
 from evolving.online.core.rules import firing_strength
 from evolving.online.system import (
+    AVERAGED,
     LAST_ERROR,
     LOCAL_MEAN,
     RECENT,
@@ -28,6 +29,7 @@ def consequents(system: System) -> Floats:
     recent, deviations = system.recent.coefficients, system.rules.coefficients[:n_rules]
     total[:, : len(recent)] += weights[RECENT] * recent
     total[:, : deviations.shape[1]] += weights[RULES] * deviations
+    total[:, : deviations.shape[1]] += weights[AVERAGED] * (system.averages[:n_rules] - deviations)
     means = system.inputs[0]["origin"] + system.neighbourhoods["mean"][:n_rules]
     total[:, 0] += weights[LOCAL_MEAN] * means
     return total

@@ -65,13 +65,18 @@ def learn(system: System, weight: float) -> None:
         share = (1 - p.EVEN_SHARE) * base.shares[rank] + p.EVEN_SHARE / n_nearest
         say = share if system.tuned else rules.closeness(base.clusters.nearest_distances[rank])
         rules.teach(base, rule, terms, rest, weight * say)
-        _include(system.neighbourhoods[rule], offset, error, weight * share)
+        near = system.neighbourhoods[rule]
+        _include(near, offset, error, weight * share)
+        _average(near, system.averages[rule], base.coefficients[rule], share)
 
     # 4. ECM takes its step.
     founded = rules.evolve(base, terms[1:], terms, rest, weight)
     if founded >= 0:
         near = system.neighbourhoods[founded]
         near["weight"], near["mean"], near["square_error"] = weight, offset, summary["square_error"]
+        near["age"] = 0.0
+        for j in range(len(base.prior_variance)):
+            system.averages[founded, j] = base.coefficients[founded, j]
 
 
 @inner_loop
@@ -89,6 +94,15 @@ def _include(near: Input, offset: float, error: float, weight: float) -> None:
     share = weight / near["weight"]
     near["mean"] += share * (offset - near["mean"])
     near["square_error"] += share * (error * error - near["square_error"])
+
+
+@inner_loop
+def _average(near: Input, average: Floats, deviation: Floats, share: float) -> None:
+    """Move a rule's average deviation towards its present one, the more slowly as it ages."""
+    near["age"] += share
+    rate = share * max(p.AVERAGE_LEAD / (p.AVERAGE_LEAD + near["age"]), 1.0 / p.AVERAGE_SAMPLES)
+    for j in range(len(average)):
+        average[j] += rate * (deviation[j] - average[j])
 
 
 @inner_loop
@@ -122,9 +136,10 @@ def _tune(system: System, residual: float, error: float, weight: float) -> float
     for k in range(len(weights)):
         weights[k] = min(max(weights[k], p.WEIGHT_LIMITS[0]), p.WEIGHT_LIMITS[1])
 
-    relevance.gather(system.curvature, table, system.terms, weight * trust * residual, system.gain)
+    bend = error + p.FITTED_SHARE * (residual - error)
+    relevance.gather(system.curvature, table, system.terms, weight * trust * bend, system.gain)
     if int(table[0]["count"]) % p.RELEVANCE_EVERY == 0:
-        relevance.weigh(system.curvature, table)
+        relevance.weigh(system.curvature, table, system.lasting.coefficients, variance)
 
     # The rules shrink until there are just enough of them to cover four samples in five.
     clusters = system.rules.clusters

@@ -29,6 +29,7 @@ def forget_stray_input(system: System, j: int) -> None:
             part.prior_variance[j] *= (known["prior_range"] or 1.0) ** 2  # as it was at first
             part.factors[..., j, j] = part.prior_variance[j]
     known["prior_range"] = 0.0
+    system.averages[:] = rules.coefficients
     rules.clusters.centres[j - 1 : j] = 0.0
 
 

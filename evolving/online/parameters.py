@@ -8,11 +8,11 @@ noise, and a slope's is for its input's whole range.
 VAGUE = 1e4  # the prior variance of a coefficient of which nothing is known
 LOCAL_LEVEL = 3.0  # the prior variance of a rule's level about the shared part
 DTHR = 0.1  # where the user gives none
-FORGETTING = 0.97
 
 # With fixed settings.
 FIXED_MAX_RULES = 32
 FIXED_WIDTH = 2.0
+FIXED_FORGETTING = 0.97
 FIXED_SHARED_SLOPE = 30.0
 FIXED_LOCAL_SLOPES = 30.0  # divided among the inputs, so that many do not make the rules noisy
 FIXED_SHARED_FORGETTING = 0.999
@@ -20,21 +20,24 @@ FIXED_EARLY_SAMPLES = 20.0  # n values understate a range, so it is taken as 1 +
 
 # Self-tuning: the linear parts and the rules.
 MAX_RULES = 64
-WIDTH = 6.0
+WIDTH = 5.0
+FORGETTING = 0.95
+AVERAGE_SAMPLES = 200.0  # that a rule's average deviation reaches back over, at most
+AVERAGE_LEAD = 3.0  # before then, it reaches back over the rule's life divided by this
 MAX_RULE_INPUTS = 64  # later inputs are in the linear parts only
-LASTING_SLOPE, LASTING_FORGETTING = 10.0, 0.9995
-RECENT_SLOPE, RECENT_FORGETTING = 30.0, 0.9
+LASTING_SLOPE, LASTING_FORGETTING = 20.0, 0.9995
+RECENT_SLOPE, RECENT_FORGETTING = 10.0, 0.9
 LOCAL_SLOPES = 3000.0  # divided among the inputs
 EVEN_SHARE = 0.1  # of a sample's weight goes equally to the nearest rules, the rest by membership
 LOCAL_FORGETTING = 0.98  # of a rule's mean target and mean squared error
 HUBER_SD = 2.0  # a larger error is learned as if it were this large
 
-# Self-tuning: the weights of the recent part, the rules, the local mean and the last error.
-PRIOR_WEIGHTS = (0.0, 0.2, 0.15, 0.0)
-PRIOR_WEIGHT_VARIANCES = (0.02, 0.02, 0.003, 0.01)
+# Self-tuning: the weights of the corrections, in the order of `system.RECENT` and the rest.
+PRIOR_WEIGHTS = (0.0, 0.3, 0.3, 0.2, 0.0)
+PRIOR_WEIGHT_VARIANCES = (0.02, 0.01, 0.02, 0.005, 0.01)
 WEIGHT_FORGETTING = 0.995
 WEIGHT_LIMITS = (-1.0, 2.0)
-WEIGHT_OUTLIER_SD = 3.0  # a larger error counts for less, the larger it is
+WEIGHT_OUTLIER_SD = 5.0  # a larger error counts for less, the larger it is
 LEAST_ERROR = 1e-3  # of the target's range, so that exact samples do not fix the weights for good
 
 # Self-tuning: the scale.
@@ -49,7 +52,10 @@ RELEVANCE_FORGETTING = 0.999
 RELEVANCE_EVERY = 16  # samples
 RELEVANCE_CLIP_SD = 2.5
 CHANCE_EVIDENCE = 4.0  # the square of a t statistic that counts for nothing
-LEAST_EVIDENCE = 3.0  # what every input is credited with
+LEAST_EVIDENCE = 2.0  # what every input is credited with
+AMPLE_EVIDENCE = 200.0  # more counts for less and less, so that one strong bend hides no other
+SLOPE_EVIDENCE = 0.02  # what a slope's evidence counts for, beside a bend's
+FITTED_SHARE = 0.6  # of a bend that the rules already fit, which still counts as evidence
 
 # The predictive interval.
 ERROR_MEMORY = 200.0  # samples

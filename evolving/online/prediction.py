@@ -1,10 +1,10 @@
 """A system's prediction for one sample, and how far it may be out.
 
-    ŷ = L(x) + w₁ (R(x) - L(x)) + w₂ Σ sⱼ δⱼ(x) + w₃ (Σ sⱼ mⱼ - L(x)) + w₄ e / (1 + D²)
+    ŷ = L + w₁ (R - L) + w₂ Σ sⱼ δⱼ + w₃ Σ sⱼ (aⱼ - δⱼ) + w₄ (Σ sⱼ mⱼ - L) + w₅ e / (1 + D²)²
 
 L is the lasting linear part and R the recent one. Rule j has the share sⱼ, the linear deviation δⱼ
-and the mean target mⱼ. The last sample had the error e, and lies D standard deviations away. With
-fixed settings w₂ is 1 and the other weights are 0.
+with its average over time aⱼ, and the mean target mⱼ. The last sample had the error e, and lies D
+standard deviations away. With fixed settings w₂ is 1 and the other weights are 0.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from evolving.compiled import inner_loop
 from evolving.online import inputs
 from evolving.online import parameters as p
 from evolving.online.core import least_squares, rules
-from evolving.online.system import LAST_ERROR, LOCAL_MEAN, RECENT, RULES, System
+from evolving.online.system import AVERAGED, LAST_ERROR, LOCAL_MEAN, RECENT, RULES, System
 
 
 @inner_loop
@@ -36,12 +36,15 @@ def predict(system: System) -> tuple[float, float, int]:
     parts[RULES] = rules.blend(base, n_nearest, terms)
     if system.tuned:
         parts[RECENT] = least_squares.output(system.recent.coefficients, terms) - lasting
-        local_mean = system.inputs[0]["origin"]
+        averaged, local_mean = 0.0, system.inputs[0]["origin"]
         for rank in range(n_nearest):
-            near = system.neighbourhoods[base.clusters.nearest[rank]]
-            local_mean += base.shares[rank] * near["mean"]
+            rule, share = base.clusters.nearest[rank], base.shares[rank]
+            averaged += share * least_squares.output(system.averages[rule], terms)
+            local_mean += share * system.neighbourhoods[rule]["mean"]
+        parts[AVERAGED] = averaged - parts[RULES]
         parts[LOCAL_MEAN] = local_mean - lasting
-        parts[LAST_ERROR] = system.summary[0]["last_error"] / (1.0 + _square_step(system))
+        remoteness = 1.0 + _square_step(system)
+        parts[LAST_ERROR] = system.summary[0]["last_error"] / remoteness / remoteness
     return lasting + least_squares.output(system.weights.coefficients, parts), lasting, n_nearest
 
 

@@ -6,7 +6,9 @@ and u the standardised inputs, a bend shows as a correlation of r with one of
     uᵢ² - 1,    uᵢ³ - 2uᵢ,    uᵢuⱼ
 
 For each such product v, t² = (Σ r v)² / Σ (r v)² is about 1 by chance. An input's evidence is the
-sum of the t² that it takes part in, beyond chance, and its relevance is the root of that.
+sum of the t² that it takes part in, beyond chance. The t² of its slope adds a little, since an input
+with an effect is likely to have a bent one too. Its relevance is the root of its evidence.
+
 `curvature[i, j]` holds the two sums for uᵢuⱼ with j ≤ i, and `curvature[i, 0]` those for the cubic.
 """
 
@@ -46,16 +48,19 @@ def _add(evidence: Input, value: float) -> None:
 
 
 @kernel
-def weigh(curvature: NDArray[np.void], table: Inputs) -> None:
-    """Set each input's relevance, so that their mean square is one."""
+def weigh(curvature: NDArray[np.void], table: Inputs, slopes: Floats, noise: float) -> None:
+    """Set the relevances, whose mean square is one. `noise` is the variance of the errors."""
     n_terms, total = len(curvature), 0.0
     for i in range(1, n_terms):
-        evidence = p.LEAST_EVIDENCE
+        n_samples = min(table[i]["count"], 1.0 / (1.0 - p.RELEVANCE_FORGETTING))
+        t_square = min(slopes[i] * table[i]["variance"] * slopes[i] / noise, 1e100) * n_samples
+        evidence = p.LEAST_EVIDENCE + p.SLOPE_EVIDENCE * max(t_square - p.CHANCE_EVIDENCE, 0.0)
         for j in range(n_terms):
             sums = curvature[max(i, j), min(i, j)]
             if sums["square_sum"]:
                 t_square = sums["sum"] / sums["square_sum"] * sums["sum"]
                 evidence += max(t_square - p.CHANCE_EVIDENCE, 0.0)
+        evidence /= 1.0 + evidence / p.AMPLE_EVIDENCE
         table[i]["relevance"] = evidence
         total += evidence
     for i in range(1, n_terms):

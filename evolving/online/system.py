@@ -18,7 +18,8 @@ _State = TypeVar("_State", bound=tuple[Any, ...])
 
 MAX_BYTES = 2**31
 
-RECENT, RULES, LOCAL_MEAN, LAST_ERROR = range(4)
+N_PARTS = 5
+RECENT, RULES, AVERAGED, LOCAL_MEAN, LAST_ERROR = range(N_PARTS)
 """The corrections to the lasting linear part, in the order of their weights."""
 
 SUMMARY = np.dtype(
@@ -30,8 +31,15 @@ SUMMARY = np.dtype(
         ("interval_sd", float),  # the half-width of the interval, in standard deviations
     ]
 )
-NEIGHBOURHOOD = np.dtype([("weight", float), ("mean", float), ("square_error", float)])
-"""Of the samples near one rule. The mean is that of their targets, from the target's origin."""
+NEIGHBOURHOOD = np.dtype(
+    [
+        ("age", float),  # the sum of the rule's shares
+        ("weight", float),  # of the samples that the next two still hold
+        ("mean", float),  # of their targets, from the target's origin
+        ("square_error", float),
+    ]
+)
+"""Of the samples near one rule."""
 
 EVIDENCE = np.dtype([("sum", float), ("square_sum", float)])
 
@@ -74,6 +82,7 @@ class System(NamedTuple):
     recent: Linear
     weights: Linear  # of the corrections
     rules: RuleBase  # of deviations from the lasting part
+    averages: Floats  # [rule, term]: its deviation, averaged over time
     neighbourhoods: NDArray[np.void]  # [rule]
     curvature: NDArray[np.void]  # [term, term] of `EVIDENCE`: see `relevance`
     # Working space.
@@ -113,7 +122,7 @@ def create(settings: Settings, n_inputs: int) -> System:
         weights = _linear(p.PRIOR_WEIGHTS, p.PRIOR_WEIGHT_VARIANCES, p.WEIGHT_FORGETTING)
     else:
         lasting = _linear(0.0, prior(p.VAGUE, p.FIXED_SHARED_SLOPE), p.FIXED_SHARED_FORGETTING)
-        weights = _linear(np.arange(4) == RULES, np.zeros(4), 1.0)
+        weights = _linear(np.arange(N_PARTS) == RULES, np.zeros(N_PARTS), 1.0)
     if not settings.shared:
         lasting, local = _linear(0.0, prior(0.0, 0.0), 1.0), prior(p.VAGUE, p.VAGUE)
 
@@ -143,12 +152,13 @@ def create(settings: Settings, n_inputs: int) -> System:
         recent=_linear(0.0, prior(p.VAGUE, p.RECENT_SLOPE, n_inputs * tuned), p.RECENT_FORGETTING),
         weights=weights,
         rules=rules,
+        averages=np.zeros_like(rules.coefficients),
         neighbourhoods=np.zeros(settings.max_rules, NEIGHBOURHOOD),
         curvature=np.zeros((1 + n_premise * tuned,) * 2, EVIDENCE),
         values=np.zeros(n_terms),
         terms=np.zeros(n_terms),
-        parts=np.zeros(4),
-        gain=np.zeros(max(n_terms, 4)),
+        parts=np.zeros(N_PARTS),
+        gain=np.zeros(max(n_terms, N_PARTS)),
     )
 
 

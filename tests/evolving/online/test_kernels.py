@@ -53,7 +53,7 @@ def test_relevance_goes_to_the_inputs_of_a_bend(bend, relevant):
     table["precision"] = 1
     for u in np.random.default_rng(0).uniform(-2.4, 2.4, (500, 4)):
         relevance.gather(curvature, table, u, bend(u) - 1.92 * (relevant == [1]), np.zeros(4))
-    relevance.weigh(curvature, table)
+    relevance.weigh(curvature, table, np.zeros(4), 1.0)
     assert np.flatnonzero(table["relevance"] > 0.7).tolist() == relevant
     assert np.mean(table["relevance"][1:] ** 2) == pytest.approx(1)
 
