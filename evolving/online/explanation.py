@@ -22,14 +22,12 @@ from evolving.online.system import (
 
 
 def consequents(system: System) -> Floats:
-    """Each rule's coefficients: the weighted sum of all the parts that are linear."""
+    """Each rule's coefficients: the lasting part, and its weighted deviations and local mean."""
     n_rules, weights = system.clusters.size[0], system.weights.coefficients
-    lasting_weight = 1 - weights[RECENT] - weights[LOCAL_MEAN]
-    total = np.tile(lasting_weight * system.lasting.coefficients, (n_rules, 1))
-    recent, deviations = system.recent.coefficients, system.rules.coefficients[:n_rules]
-    total[:, : len(recent)] += weights[RECENT] * recent
-    total[:, : deviations.shape[1]] += weights[RULES] * deviations
-    total[:, : deviations.shape[1]] += weights[AVERAGED] * (system.averages[:n_rules] - deviations)
+    total = np.tile((1 - weights[LOCAL_MEAN]) * system.lasting.coefficients, (n_rules, 1))
+    deviations, averages = system.rules.coefficients[:n_rules], system.averages[:n_rules]
+    own = weights[RULES] * deviations + weights[AVERAGED] * (averages - deviations)
+    total[:, : own.shape[1]] += own
     means = system.inputs[0]["origin"] + system.neighbourhoods["mean"][:n_rules]
     total[:, 0] += weights[LOCAL_MEAN] * means
     return total
@@ -99,8 +97,8 @@ def account(system: System, columns: Columns, x: Features) -> str:
     for rule, share in zip(nearest, base.shares, strict=False):
         place = f"rule {rule}, at distance {base.clusters.distances[rule]:.3f}"
         lines += [f"  {share:.1%} from {place}: {outputs[rule]:.6g}", f"    {texts[rule]}"]
-    if carried := system.weights.coefficients[LAST_ERROR] * system.parts[LAST_ERROR]:
-        lines.append(f"Carried over from the last error: {carried:+.6g}")
+    if correction := (system.weights.coefficients * system.parts)[[RECENT, LAST_ERROR]].sum():
+        lines.append(f"Correction from the latest samples: {correction:+.6g}")
 
     if not np.isclose(blended, predicted):
         lines.append(f"Their blend, {blended:.6g}, is too far outside the targets seen.")

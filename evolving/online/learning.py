@@ -129,6 +129,8 @@ def _tune(system: System, residual: float, error: float, weight: float) -> float
 
     uncorrected = error + weights[LAST_ERROR] * system.parts[LAST_ERROR]
     summary["last_error"] += min(weight, 1.0) * (uncorrected - summary["last_error"])
+    square_step = min(prediction.square_step(system), p.MOST_SQUARE_STEP)
+    summary["square_step"] += (square_step - summary["square_step"]) * weight / summary["n_errors"]
     for j in range(len(table)):
         table[j]["previous"] = system.terms[j]
     noise = max(variance, error * error / p.WEIGHT_OUTLIER_SD**2)

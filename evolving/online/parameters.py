@@ -32,13 +32,17 @@ EVEN_SHARE = 0.1  # of a sample's weight goes equally to the nearest rules, the 
 LOCAL_FORGETTING = 0.98  # of a rule's mean target and mean squared error
 HUBER_SD = 2.0  # a larger error is learned as if it were this large
 
-# Self-tuning: the weights of the corrections, in the order of `system.RECENT` and the rest.
-PRIOR_WEIGHTS = (0.0, 0.3, 0.3, 0.2, 0.0)
-PRIOR_WEIGHT_VARIANCES = (0.02, 0.01, 0.02, 0.005, 0.01)
+# Self-tuning: the weights of the corrections, in the order of `system.RULES` and the rest.
+PRIOR_WEIGHTS = (0.3, 0.3, 0.2, 0.0, 0.0)
+PRIOR_WEIGHT_VARIANCES = (0.01, 0.02, 0.005, 0.02, 0.01)
 WEIGHT_FORGETTING = 0.995
 WEIGHT_LIMITS = (-1.0, 2.0)
 WEIGHT_OUTLIER_SD = 5.0  # a larger error counts for less, the larger it is
 LEAST_ERROR = 1e-3  # of the target's range, so that exact samples do not fix the weights for good
+
+# Self-tuning: square steps from one sample to the next, in variances of the inputs.
+USUAL_STEPS = 2.0  # past so many times the usual one, the recent past counts for less
+LEAST_SQUARE_STEP, MOST_SQUARE_STEP = 1e-6, 8.0
 
 # Self-tuning: the scale.
 SPAN_SD = 3.5  # standard deviations to the unit of distance, which is a uniform input's range

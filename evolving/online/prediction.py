@@ -1,10 +1,12 @@
 """A system's prediction for one sample, and how far it may be out.
 
-    ŷ = L + w₁ (R - L) + w₂ Σ sⱼ δⱼ + w₃ Σ sⱼ (aⱼ - δⱼ) + w₄ (Σ sⱼ mⱼ - L) + w₅ e / (1 + D²)²
+    ŷ = L + w₁ Σ sⱼ δⱼ + w₂ Σ sⱼ (aⱼ - δⱼ) + w₃ (Σ sⱼ mⱼ - L)          the rules
+          + g (w₄ (R - L) + w₅ e / (1 + D²)²)                          the recent past
 
 L is the lasting linear part and R the recent one. Rule j has the share sⱼ, the linear deviation δⱼ
 with its average over time aⱼ, and the mean target mⱼ. The last sample had the error e, and lies D
-standard deviations away. With fixed settings w₂ is 1 and the other weights are 0.
+standard deviations away. g falls below 1 where D is unusually large: such a sample is not the next
+in the stream, and the recent past says little of it. With fixed settings, w = (1, 0, 0, 0, 0).
 """
 
 from __future__ import annotations
@@ -35,7 +37,6 @@ def predict(system: System) -> tuple[float, float, int]:
     n_nearest = rules.fire(base, terms[1:])
     parts[RULES] = rules.blend(base, n_nearest, terms)
     if system.tuned:
-        parts[RECENT] = least_squares.output(system.recent.coefficients, terms) - lasting
         averaged, local_mean = 0.0, system.inputs[0]["origin"]
         for rank in range(n_nearest):
             rule, share = base.clusters.nearest[rank], base.shares[rank]
@@ -43,13 +44,17 @@ def predict(system: System) -> tuple[float, float, int]:
             local_mean += share * system.neighbourhoods[rule]["mean"]
         parts[AVERAGED] = averaged - parts[RULES]
         parts[LOCAL_MEAN] = local_mean - lasting
-        remoteness = 1.0 + _square_step(system)
-        parts[LAST_ERROR] = system.summary[0]["last_error"] / remoteness / remoteness
+
+        summary, step = system.summary[0], square_step(system)
+        usual = max(summary["square_step"], p.LEAST_SQUARE_STEP)
+        g = usual / (usual + max(step - p.USUAL_STEPS * usual, 0.0))
+        parts[RECENT] = g * (least_squares.output(system.recent.coefficients, terms) - lasting)
+        parts[LAST_ERROR] = g * summary["last_error"] / (1.0 + step) / (1.0 + step)
     return lasting + least_squares.output(system.weights.coefficients, parts), lasting, n_nearest
 
 
 @inner_loop
-def _square_step(system: System) -> float:
+def square_step(system: System) -> float:
     """D²: the mean square of the way from the last sample, in standard deviations."""
     n_premise, total = len(system.rules.clusters.scales), 0.0
     for j in range(1, 1 + n_premise):

@@ -6,8 +6,8 @@ and u the standardised inputs, a bend shows as a correlation of r with one of
     uᵢ² - 1,    uᵢ³ - 2uᵢ,    uᵢuⱼ
 
 For each such product v, t² = (Σ r v)² / Σ (r v)² is about 1 by chance. An input's evidence is the
-sum of the t² that it takes part in, beyond chance. The t² of its slope adds a little, since an input
-with an effect is likely to have a bent one too. Its relevance is the root of its evidence.
+sum of the t² that it takes part in, beyond chance. The t² of its slope adds a little, since an
+input with an effect is likely to have a bent one too. Its relevance is the root of its evidence.
 
 `curvature[i, j]` holds the two sums for uᵢuⱼ with j ≤ i, and `curvature[i, 0]` those for the cubic.
 """

@@ -19,7 +19,7 @@ _State = TypeVar("_State", bound=tuple[Any, ...])
 MAX_BYTES = 2**31
 
 N_PARTS = 5
-RECENT, RULES, AVERAGED, LOCAL_MEAN, LAST_ERROR = range(N_PARTS)
+RULES, AVERAGED, LOCAL_MEAN, RECENT, LAST_ERROR = range(N_PARTS)
 """The corrections to the lasting linear part, in the order of their weights."""
 
 SUMMARY = np.dtype(
@@ -28,6 +28,7 @@ SUMMARY = np.dtype(
         ("n_errors", float),  # the sum of their weights, up to `ERROR_MEMORY`
         ("square_error", float),  # the mean of the recent ones
         ("last_error", float),
+        ("square_step", float),  # the usual one from a sample to the next
         ("interval_sd", float),  # the half-width of the interval, in standard deviations
     ]
 )

@@ -114,7 +114,7 @@ def test_it_finds_the_inputs_along_which_the_target_bends():
     tuned = DENFIS()
     best_fixed = min(rmse(errors(DENFIS(dthr=dthr), x, y)[1000:]) for dthr in (0.1, 0.2, 0.3))
     assert rmse(errors(tuned, x, y)[1000:]) < best_fixed / 3
-    assert tuned.relevance["0"] + tuned.relevance["1"] > 0.9
+    assert sum(tuned.relevance[idle] for idle in "34567") < 0.1
 
 
 def test_it_does_not_chase_pure_noise():
@@ -129,6 +129,17 @@ def test_it_shortens_its_memory_where_the_relation_keeps_changing():
     x = rng.normal(size=(3000, 3))
     y = x[:, 0] * np.sin(np.arange(3000) / 80) + rng.normal(0, 0.1, 3000)
     assert rmse(errors(DENFIS(), x, y)[600:]) < rmse(errors(DENFIS(dthr=0.1), x, y)[600:]) / 2
+
+
+def test_the_last_seasons_errors_are_not_carried_into_other_seasons():
+    rng, day = np.random.default_rng(0), np.arange(1500)
+    x = np.c_[np.cos(day / 58), np.sin(day / 58)] + rng.normal(0, 0.05, (1500, 2))
+    wander = np.convolve(rng.normal(size=1529), np.ones(30) / 30, "valid")
+    y, model = x @ [3, 1] + wander + rng.normal(0, 0.05, 1500) + 2.0 * (day >= 1490), DENFIS()
+    errors(model, x, y)
+    far = -x[-1]
+    assert model.predict_one(dict(enumerate(x[-1]))) - x[-1] @ [3, 1] > 1.5
+    assert model.predict_one(dict(enumerate(far))) == pytest.approx(far @ [3, 1], abs=0.6)
 
 
 def test_its_rules_grow_to_cover_inputs_of_many_dimensions():

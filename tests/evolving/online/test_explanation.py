@@ -35,8 +35,8 @@ def test_the_rules_named_by_debug_one_give_the_prediction(model, x):
     assert len(listed) == 3
     assert shares / 100 == pytest.approx(strengths / strengths.sum(), abs=0.02)
     assert outputs == pytest.approx(expected, abs=1e-4)
-    carried = sum(map(float, re.findall(r"last error: (\S+)", text)))
-    assert shares @ outputs / 100 + carried == pytest.approx(prediction, abs=2e-3)
+    correction = sum(map(float, re.findall(r"latest samples: (\S+)", text)))
+    assert shares @ outputs / 100 + correction == pytest.approx(prediction, abs=2e-3)
     assert text.endswith(f"Prediction: {prediction:.6g}")
 
 
