@@ -86,13 +86,15 @@ class Board:
     def remove(self, name: str) -> None:
         with self._lock:
             self._pages.pop(name, None)
-            self._comparators.pop(name, None)
             self._touch(name)
 
     def clear(self) -> None:
+        """Forget every station, score and notice."""
         with self._lock:
-            for name in {*self._pages, *self._comparators}:
+            for name in list(self._pages):
                 self.remove(name)
+            self._comparators.clear()
+            self._notices.clear()
 
     def add_scores(self, name: str, scores: Sequence[Score]) -> None:
         with self._lock:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 
 from service.files.provenance import Provenance, option_texts
@@ -15,6 +16,8 @@ from service.station.silence import silent_through
 from service.stream.follow import Update
 from service.web.board import Board, Notice
 from service.web.words import count
+
+log = logging.getLogger(__name__)
 
 CONNECTING = Notice("busy", "Connecting to the broker…")
 CATCHING_UP = Notice("busy", "Reading the records and filling them…")
@@ -72,18 +75,33 @@ class Feed:
         today = date.today()
         if not self._unfilled and self._filled_on == today:
             return
-        through = {
-            name: date_of(day)
+        last_days = {
+            name: silent_through(record.last_day, day_of(today))
             for name, record in self._records.items()
-            if (day := silent_through(record.last_day, day_of(today))) is not None
         }
+        through = {name: date_of(day) for name, day in last_days.items() if day is not None}
         changed = {name: self._records[name] for name in self._unfilled}
-        for name in self._network.update(changed, through):
-            if filled := self._network.filled.get(name):
-                self._board.put(filled, self._records[name].edits)
-            else:
-                self._board.remove(name)
         self._unfilled, self._filled_on = set(), today
+        try:
+            self._show(changed, through)
+        except Exception:  # one at a time, to find the station at fault and show the rest
+            self._show(dict.fromkeys(changed), through)
+            for name, record in changed.items():
+                try:
+                    self._show({name: record}, through)
+                except Exception as error:
+                    log.exception("%r cannot be filled", name)
+                    self._show({name: None}, through)
+                    failure = Notice("problem", f"{name} cannot be filled: {error!r}")
+                    self._board.notify(("station", name), failure)
+
+    def _show(self, changed: Mapping[str, Record | None], through: Mapping[str, date]) -> None:
+        for name, record in changed.items():
+            self._board.notify(("station", name), None)
+            if record is None or not record.stretches:
+                self._board.remove(name)
+        for filled in self._network.refill(changed, through):
+            self._board.put(filled, self._records[filled.name].edits)
 
     def _tell(self, trouble: Notice | None) -> None:
         self._trouble = trouble

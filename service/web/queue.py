@@ -161,7 +161,10 @@ def _suspect(rows: series.Days) -> str:
 
 
 def _unusual(rows: series.Days) -> str:
-    return f"{_readings(rows)}: kept, though the estimate was {rows['estimate_mm'].mean():.1f} mm."
+    n_days = rows["pan_days"].max()
+    over, a_day = (f" over {n_days} days", " a day") if n_days > 1 else ("", "")
+    estimate = f"{rows['estimate_mm'].mean():.1f} mm{a_day}"
+    return f"{_readings(rows)}{over}: kept, though the estimate was {estimate}."
 
 
 def _replaced(rows: series.Days) -> str:

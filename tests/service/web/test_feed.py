@@ -50,6 +50,16 @@ def test_the_workers_settings_are_used_and_silent_stations_are_filled(board):
     assert board.filled("a").rows["rules"].max() == 1
 
 
+def test_a_station_that_cannot_be_filled_is_named_and_stops_no_other(board):
+    feed, broken = Feed(board), records("b")
+    broken["b"].days = None
+    feed.take(Update(records=records("a") | broken | records("c"), caught_up=True))
+    assert names(board) == ["a", "c"]
+    assert [notice.text[:18] for notice in board.notices()] == ["b cannot be filled"]
+    feed.take(Update(records=records("b"), caught_up=True))
+    assert (names(board), board.notices()) == (["a", "b", "c"], [])
+
+
 def test_waiting_readings_are_told_at_once_and_become_a_problem_if_none_is_taken(board):
     now_s = 1000.0
     feed = Feed(board, lambda: now_s)
