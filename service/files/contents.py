@@ -90,7 +90,8 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
         hint = "; --keep or --drop leaves values out by a column of marks" * marks
         notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}{hint}")
     lacks_pan = plain and "pan_mm" not in layout.columns
-    may_have_pan = any(looks_like("pan_mm", header) for header in ignored)
+    # A name in the wrong encoding could be anything.
+    may_have_pan = any(looks_like("pan_mm", header) or sheet.remark for header in ignored)
     parts, rows = extract(sheet, layout, name, notes)
     stations = {identity(station) for part in parts for station in part.names if station}
     found = user.columns.keys() & layout.columns.keys()

@@ -228,14 +228,17 @@ def _aligned(
     counts = {width: rows.cells.column(0).length() for width, rows in by_width.items() if width > 1}
     usual = max(counts, key=counts.__getitem__, default=len(names))
     gaps = [index for index in range(named[0], named[-1]) if not names[index] and filled(index)]
-    if not needed or not (gaps or usual <= needed[-1]) or filled(needed[-1]) > counts[usual] / 1000:
+    if not needed or not (gaps or usual <= needed[-1]):
         return names, below
-    if gaps and usual == len(named):
+    reaching = filled(needed[-1])
+    if reaching > min(2, counts[usual] // 10) + counts[usual] / 1000:  # more than a footer or two
+        return names, below
+    if gaps and usual == len(named) and not reaching:
         notes.add(origin, "passed over the header's empty cells, which the rows do not have")
         units = [[row[index] for index in named if index < len(row)] for row in below]
         return [names[index] for index in named], units
     raise RecordError(
-        f"{origin}: the header has {len(names)} cells, but no row reaches as far as "
+        f"{origin}: the header has {len(names)} cells, but its rows do not reach as far as "
         f"{names[needed[-1]]!r}, so its names may not stand above their own values. Give the "
         "header one name for each cell of a row, and no more."
     )

@@ -13,7 +13,7 @@ from service.model.parameters import CROSSED_C, CROSSED_PCT, TWILIGHT
 from service.record.reading import WEATHER_RANGES
 
 _CROSSINGS = (("tmin_c", "tmax_c", CROSSED_C), ("rh_min_pct", "rh_max_pct", CROSSED_PCT))
-_LARGEST_PAN_MM = 5000.0  # more than a year's total
+_LARGEST_PAN_MM = 1000.0  # more than any month's total
 _FEWEST = 3  # values that show a cause, and not a slip
 
 
@@ -36,7 +36,10 @@ _Finding = tuple[str, NDArray[np.bool_], str, str]  # field, its rows, what is w
 
 
 def _out_of_range(columns: Columns) -> Iterator[_Finding]:
-    for name, (low, high) in (WEATHER_RANGES | {"pan_mm": (-np.inf, _LARGEST_PAN_MM)}).items():
+    ranges = dict(WEATHER_RANGES)
+    if not np.any(columns.get("pan_days", 0) > 31):
+        ranges["pan_mm"] = (-np.inf, _LARGEST_PAN_MM)
+    for name, (low, high) in ranges.items():
         if name in columns and (lost := (columns[name] < low) | (columns[name] > high)).any():
             advice = _code_advice(columns[name][lost]) or "Check its unit and its column."
             limit = f"over {high:g}" if columns[name][lost].max() > high else f"under {low:g}"

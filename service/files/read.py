@@ -133,6 +133,10 @@ def combine(
     check_together([sheet for file in files for sheet in file.sheets])
     pa.default_memory_pool().release_unused()  # the cells' memory, before the table needs its own
     wanted = {station for file in files for station in file.stations}
+    spans = [span for file in files for sheet in file.sheets for span in sheet.layout.spans]
+    for name in dict.fromkeys([*options.skip, *(span.station for span in spans if span.station)]):
+        if identity(name) not in wanted:
+            notes.add(name, "named in an option, but no file has this station")
     wanted = (wanted if only is None else wanted & {*only}) - {*map(identity, options.skip)}
     files = [file for file in files if file.stations & wanted]
     for file in files:

@@ -154,7 +154,7 @@ def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd
     if len(short := np.unique(np.concatenate([whole.days[:0], *lacking.values()]))):
         fields = ", ".join(name for name, each in lacking.items() if len(each))
         first, last = short[[0, -1]].view("M8[D]")
-        what = f"{counted(len(short), 'day')} between {first} and {last}"
+        what = f"{counted(len(short), 'day')} between {first} and {last}" if last > first else first
         notes.add(station, f"the rows cover too little of {what} to give all of {fields}")
     return pd.DataFrame(days)
 
