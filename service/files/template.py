@@ -19,7 +19,8 @@ _GUESSES = {
     "month": r"month|mon?|mm",
     "day": r"day|dy|dd",
     "day_of_year": r"day|doy|yday|jday|julian.*|dayofyear",
-    "pan_mm": r"e?pan(?!day|el).*|.*(evap(?!otr)|verdunst|испар|tanque|蒸[発發发]|증발).*|e[pv]?(mm|in)?",
+    "pan_mm": r"e?pan(?!day|el).*|.*(evap(?!otr)|verdunst|испар|tanque|蒸[発發发]|증발).*"
+    r"|e[pv]?(mm|in)?",
     "tmax_c": r"t(emp[a-z]*)?max.*|max(imum)?t.*|tx|hi(gh)?",
     "tmin_c": r"t(emp[a-z]*)?min.*|min(imum)?t.*|tn|low?",
     "tmean_c": r"t(emp[a-z]*)?(mean|avg).*|(mean|avg)t.*",
