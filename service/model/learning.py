@@ -10,7 +10,7 @@ from service.model import drift, kalman
 from service.model import parameters as p
 from service.model.arrays import Struct, Structs, add_scaled, clip
 from service.model.estimation import place_premise
-from service.model.kalman import FIRST_TERM, N_LEVELS, SHIFT
+from service.model.kalman import FAST, FIRST_TERM, N_LEVELS, SHIFT
 from service.model.pan import LEARNED_DAYS, Pan
 
 _TAIL = 0.05  # of readings, on each side of the interval
@@ -68,6 +68,8 @@ def _learn_spread(state: Struct, surprise: float, noise_share: float, guessed_sh
     spread = state.spread
     step = max(2 / (state.lessons + 11), p.NOISE_RATE) * (min(surprise**2, 9.0) - 1)
     spread.noise_mm2 = max(spread.noise_mm2 * (1 + step * noise_share), p.LEAST_NOISE_MM2)
+    unknown_share = 1 - noise_share - guessed_share
+    spread.levels[FAST] *= 1 + step * unknown_share
     square = min(surprise**2, 9.0) * (1 + p.UNREST_SHARE * spread.unrest)
     spread.unrest += (square - 1) * -math.expm1(-1 / p.UNREST_DAYS)
     spread.imputation = clip(spread.imputation * (1 + step * guessed_share), 0.2, 5.0)

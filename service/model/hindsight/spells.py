@@ -45,12 +45,13 @@ def with_spells(hindsight: Hindsight) -> Reviewed:
     solution = hindsight.solve(shapes)
     series, fitted_mm = hindsight.series(solution), solution.fit.fitted_mm
     rows, dates = series.rows, history.day.astype("M8[D]")
+    faults = list(_behind_alarms(hindsight, changes))
     rows["flags"] &= ~np.uint32(Flag.SHIFTED)
     rows["shift_pct"], rows["shift_start"] = np.nan, "NaT"
 
     read = hindsight.observations.owner >= 0
     serviced = np.flatnonzero(history.padded(history.facts["flags"]) & Flag.SERVICED)
-    spells, faults = list(_overruled_spells(rows, action[: len(rows)])), []
+    spells = list(_overruled_spells(rows, action[: len(rows)]))
     steps = [change.start for change in changes if change.stop is None]
     for change, shape, size, sd in zip(
         changes, shapes, solution.shifts, solution.shifts_sd, strict=True
@@ -97,6 +98,21 @@ def _changes(hindsight: Hindsight, overruled: Mask) -> Iterator[Change]:
         for piece in pieces:
             if np.count_nonzero(owner[piece] >= 0) >= WEEK:
                 yield change._replace(start=int(piece[0]), stop=int(piece[-1]) + 1)
+
+
+def _behind_alarms(hindsight: Hindsight, changes: list[Change]) -> Iterator[SensorFault]:
+    """The sensors that raised an alarm where, with the neighbours' weather, nothing changed."""
+    history = hindsight.history
+    live, dates = history.live.rows[: history.n_days], history.day.astype("M8[D]")
+    for run in _runs(live["flags"] & Flag.SHIFTED > 0, least_days=1):
+        start = int(np.searchsorted(dates, live["shift_start"][run.start]))
+        if any(each.start < run.stop and start <= (each.stop or each.start) for each in changes):
+            continue
+        days = np.zeros(len(dates), bool)
+        days[start : run.stop] = True
+        size = live["shift_pct"][run].mean() / 100
+        if abs(size) > hp.LEAST_SHIFT and (field := hindsight.moved_sensor(days, size)):
+            yield SensorFault(field, dates[start].item(), dates[run.stop - 1].item(), _MOVED)
 
 
 def _adjust(rows: Structs, spell: Spell, days: Mask, sound_mm: Floats) -> Spell:

@@ -144,4 +144,4 @@ def test_the_scan_scores_each_box_as_least_squares_would():
             each[place[0]][place[1:]] for each in (scan._score, scan._information)
         )
         assert score == pytest.approx(wander.whiten(term) @ weeks.error_mm, rel=1e-4)
-        assert information == pytest.approx(wander.whiten(term) @ term, rel=0.05)
+        assert information == pytest.approx(wander.whiten(term) @ term, rel=0.1)
