@@ -85,6 +85,25 @@ class Trials:
             "alarms a year, untouched": alarms / read.sum() * 365.25,
         }
 
+    def spell(self) -> Scores:
+        """For 150 readings each long record reads 25 % high or 20 % low, and is then mended."""
+        rng, errors = np.random.default_rng(0), []
+        count = self.nth_reading.groupby(self.station).max()
+        for factor in (1.25, 0.8):
+            first = count[count > 1460].map(lambda n: rng.integers(730, n - 600))
+            inside = (self.nth_reading - self.station.map(first)).between(0, 149)
+            spoilt_mm = self.days["pan_mm"].mask(inside, (factor * self.days["pan_mm"]).round(1))
+            out = self._fill(self.days.assign(pan_mm=spoilt_mm)).assign(truth_mm=self.truth_mm)
+            scored = out[inside & self.truth_mm.notna()]
+            sums = scored.groupby("station")[["adjusted_mm", "truth_mm"]].sum()
+            errors += (sums["adjusted_mm"] / sums["truth_mm"] - 1).abs().tolist()
+        out = self._fill(self.days)[self.truth_mm.notna()]
+        moved = (out["adjusted_mm"] - out["pan_mm"]).abs().sum() / out["pan_mm"].sum()
+        return {
+            "error of its adjusted total, %": 100 * np.mean(errors),
+            "untouched record moved by, %": 100 * moved,
+        }
+
     def _fill(self, days: pd.DataFrame, live: bool = False) -> pd.DataFrame:
         stations = fill_network(records_of(days), self.settings, live=live)
         filled = join_estimates({station.name: station.rows for station in stations})
@@ -133,6 +152,7 @@ def all_trials(record: pd.DataFrame) -> dict[str, float]:
         "Pan retired after 1,000 readings": trials.retired(),
         "Unmarked totals": trials.totals(),
         "A step of 20 %": trials.drift(),
+        "A spell of 20 to 25 %": trials.spell(),
     }
     return {f"{trial}: {what}": x for trial, scores in found.items() for what, x in scores.items()}
 

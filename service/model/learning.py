@@ -43,7 +43,7 @@ def learn(
     error_mm, state_mm2 = total_mm - estimate_mm, kalman.project(pan.filter, design)
     variance = state_mm2 + noise_mm2 + guessed_mm2
     surprise = error_mm / math.sqrt(variance)
-    # A filter that trusted each reading more than this would follow a fault before it could be seen.
+    # A filter that trusted a reading more than this would follow a fault before it could be seen.
     cautious = max(variance, (p.LEAST_SD[0] * estimate_mm) ** 2 / n_days, p.LEAST_SD[1] ** 2)
     robust = (cautious + distrust_mm2) * max(abs(error_mm) / math.sqrt(cautious) / p.HUBER_SD, 1.0)
     shift = pan.filter.mean[SHIFT]

@@ -145,7 +145,7 @@ class _Scan:
         week, lag = np.arange(n_weeks), np.arange(_REACH)[:, None]
         combs = wander.whiten(1.0 * (week % (2 * _REACH) == np.arange(2 * _REACH)[:, None]))
         band = combs[(week - lag) % (2 * _REACH), week] * (week >= lag) * np.where(lag, 2, 1)
-        # `added[shape, lag, week]`: what a week adds to the information of a box begun `lag` before.
+        # `added[shape, lag, week]`: a week's information for a box begun `lag` weeks before.
         earlier = self._shapes[:, np.maximum(week - lag, 0)]
         added = (band * earlier * self._shapes[:, None]).cumsum(axis=1)
         length = np.arange(_LONGEST)

@@ -129,7 +129,7 @@ class Hindsight:
 
         other_mm, apart_mm2 = None, self._doubt_mm2(fit)
         if judged.ambiguous.any():
-            other_mm, other_sd_mm = self._other_view(pan_mm, fit, flags)
+            other_mm, other_sd_mm = self._other_view(pan_mm, ~read, fit, flags)
             doubted, apart_mm2 = other_sd_mm > 0, apart_mm2 + other_sd_mm**2
             lower_mm[doubted] = np.minimum(lower_mm, other_mm - p.Z_90 * other_sd_mm)[doubted]
             upper_mm[doubted] = np.maximum(upper_mm, other_mm + p.Z_90 * other_sd_mm)[doubted]
@@ -223,7 +223,9 @@ class Hindsight:
         doubt_mm2[last - 1] = judged.doubt[which] * (at_stake * fit.fitted_mm[last - 1]) ** 2
         return doubt_mm2
 
-    def _other_view(self, pan_mm: Floats, fit: Fit, flags: Index) -> tuple[Floats, Floats]:
+    def _other_view(
+        self, pan_mm: Floats, filled: Mask, fit: Fit, flags: Index
+    ) -> tuple[Floats, Floats]:
         """Each day and its error, had single days been totals or totals single days. Sets flags."""
         judged = self._judged
         which = judged.ambiguous & judged.believed
@@ -236,7 +238,6 @@ class Hindsight:
         )
         # Days that no reading covers are filled at the pan's level, which is as much in doubt.
         factor = n_days.mean() if as_totals else 1 / n_days.mean()
-        filled = pan_mm == fit.fitted_mm
         other_mm = np.where(filled, factor * pan_mm, pan_mm)
         covered = owner >= 0
         other_mm[covered] = shares_mm[covered] * (n_days[owner[covered]] if as_totals else 1)
