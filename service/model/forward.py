@@ -108,11 +108,6 @@ class Model:
         """The model as IF-THEN text, in the units of the weather."""
         return explanation.rules(self._pan, self.extras)
 
-    @property
-    def level_sd(self) -> Floats:
-        """The sizes of the fast, middle and slow levels, as this station has shown them."""
-        return np.sqrt(self._pan.state[0].spread.levels)
-
 
 def _table(n_days: int) -> Table:
     return Table(*(np.zeros(n_days, dtype) for dtype in _DTYPES))

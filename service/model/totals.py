@@ -80,7 +80,7 @@ def infer_days(state: Struct, rows: Structs, notes: Structs) -> tuple[int, bool]
 @kernel
 def _likelihood(rows: Structs, notes: Structs, n_days: int) -> float:
     estimate_mm, variance_mm2 = expect(rows[-n_days:], notes[-n_days:])
-    return likelihood(notes[-1].reading_mm - estimate_mm, variance_mm2)
+    return float(likelihood(notes[-1].reading_mm - estimate_mm, variance_mm2))
 
 
 @kernel

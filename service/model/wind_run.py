@@ -50,4 +50,4 @@ def spread(state: Struct, fields: Floats, pan_is_read: bool) -> None:
 @kernel
 def _likelihood(state: Struct, wind_ms: float) -> float:
     error = math.log(wind_ms + _LEAST_WIND_MS) - state.log_wind
-    return likelihood(error, p.WIND_LOG_SD**2 * (1 + 1 / state.days))
+    return float(likelihood(error, p.WIND_LOG_SD**2 * (1 + 1 / state.days)))

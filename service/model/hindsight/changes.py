@@ -122,7 +122,7 @@ class _Wander:
         self._tried = series, products
         sizes = np.linalg.solve(products[1:, 1:], products[0, 1:])
         misfit = products[0, 0] - sizes @ products[0, 1:]
-        return _Fit(-(misfit + self._levels.log_determinant) / 2, sizes, self)
+        return _Fit(-(misfit + self._levels.log_determinant) / 2, sizes.astype(float), self)
 
     def keep_term(self) -> None:
         self._series, self._products = self._tried

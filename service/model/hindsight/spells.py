@@ -57,7 +57,7 @@ def with_spells(hindsight: Hindsight) -> Reviewed:
         changes, shapes, solution.shifts, solution.shifts_sd, strict=True
     ):
         later = [start for start in steps if start > change.start]
-        stop = change.stop or min([*later, history.n_days])
+        stop = change.stop or min([*later, int(history.n_days)])
         days = np.zeros(len(read), bool)
         days[change.start : stop] = True
         sound_mm = np.maximum(fitted_mm - size * shape, 0)
@@ -126,7 +126,7 @@ def _adjust(rows: Structs, spell: Spell, days: Mask, sound_mm: Floats) -> Spell:
         adjusted_mm = np.maximum(pan_mm - spell.offset_mm, 0)
     read = np.isin(rows["source"][days], (Source.OBSERVED, Source.SPLIT))
     if adjusted_mm @ read:
-        spell = replace(spell, size_pct=_size_pct(pan_mm @ read, adjusted_mm @ read))
+        spell = replace(spell, size_pct=_size_pct(pan_mm[read].sum(), adjusted_mm[read].sum()))
     rows["adjusted_mm"][days] = adjusted_mm.round(3)
     rows["flags"][days] |= Flag.SHIFTED.value
     rows["shift_pct"][days], rows["shift_start"][days] = spell.size_pct, spell.first
