@@ -27,6 +27,13 @@ class UnitSpan:
     last: date = date.max
     station: str | None = None
 
+    def __str__(self) -> str:
+        """As `--unit` takes it."""
+        keys = [f"{name}={unit}" for name, unit in self.units.items()]
+        keys += [f"from={self.first}"] * (self.first > date.min)
+        keys += [f"to={self.last}"] * (self.last < date.max)
+        return ",".join(keys) + (f"@{self.station}" if self.station else "")
+
 
 @dataclass(frozen=True)
 class Layout:

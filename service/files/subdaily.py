@@ -120,8 +120,10 @@ def _tables(parts: Sequence[Part]) -> list[list[Part]]:
 
 
 def _step_s(part: Part) -> float:
+    """A part's regular interval. Zero if it has none, and can continue any other part."""
     steps = np.abs(np.diff(part.dates[:1000].view(np.int64)))
-    return float(np.median(steps)) if len(steps) > 1 else 0.0
+    usual_s = float(np.median(steps)) if len(steps) > 1 else 0.0
+    return usual_s if 2 * np.count_nonzero(steps == usual_s) > len(steps) else 0.0
 
 
 def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd.DataFrame:

@@ -216,6 +216,7 @@ def test_each_span_is_named_and_its_advice_mends_the_record(save, read_saved):
         "pan_mm=tenths,from=2013-12-05,to=2014-02-15@Elk Bend",
     ]
     options = read_options(unit=advice)
+    assert list(map(str, options.layout.spans)) == advice
     table = read_records([save(network)], options).table
     assert np.array_equal(table.pan_mm, np.tile(LONG.pan_mm, 2), equal_nan=True)
     assert read_saved(network, skip=("elk bend",)).table.station.unique().tolist() == ["014015"]

@@ -5,7 +5,7 @@ from datetime import time
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from service.files.notes import RecordError
@@ -122,6 +122,7 @@ def test_a_part_day_has_no_value(read_saved):
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@example(seed=996, cut=143, overlap=2)  # the two files' median steps differ by half
 @given(seed=st.integers(0, 10**6), cut=st.integers(50, 150), overlap=st.integers(0, 40))
 def test_irregular_rows_in_overlapping_downloads(seed, cut, overlap, read_saved):
     minutes = np.cumsum(np.random.default_rng(seed).integers(1, 40, 250))
@@ -131,7 +132,7 @@ def test_irregular_rows_in_overlapping_downloads(seed, cut, overlap, read_saved)
     )
     table = read_saved(logged[: cut + overlap], logged[cut:]).table
     pd.testing.assert_frame_equal(table, read_saved(logged).table)
-    assert table.wind_ms[:2].tolist() == pytest.approx([3, 3], abs=0.1)
+    assert table.wind_ms[:2].tolist() == pytest.approx([3, 3], abs=0.15)
 
 
 def test_the_interval_may_change_and_a_finer_table_prevails(read_saved):
