@@ -23,7 +23,7 @@ from service.stream.send import Sender
 
 log = logging.getLogger(__name__)
 
-_TOPIC_CHECK_S = 30
+_TOPIC_CHECK_S = 15
 _BATCH_MESSAGES = 50_000
 
 Send = Callable[[Sequence[Message]], None]  # returns once they are acknowledged

@@ -14,6 +14,7 @@ from service.files.watching.folder import WatchedFolder
 from service.record.messages import parse_message
 from service.record.record import Record
 from service.record.tables import readings_table
+from service.stream import clients
 from service.stream.folder.follower import send_news
 from service.stream.folder.memory import remembering
 from tests.support.folder import HEADER, rows
@@ -160,6 +161,11 @@ def test_whenever_it_is_killed_the_record_ends_as_the_file_does(
 
 @pytest.mark.kafka
 def test_a_followed_folder_reaches_kafka_through_a_kill(site, tmp_path):
+    def sent():
+        """Without repeats, as the kill may come before an acknowledgement is noted."""
+        messages = map(json.loads, dict.fromkeys(each.value for each in site.records("readings")))
+        return [(each["pan_mm"], "correction" in each) for each in messages]
+
     (folder := tmp_path / "records").mkdir()
     (path := folder / "a.csv").write_text(HEADER + rows("a", 4, 5))
     command = "replay", folder, "--follow", "--state-dir", tmp_path / "state"
@@ -168,13 +174,22 @@ def test_a_followed_folder_reaches_kafka_through_a_kill(site, tmp_path):
     follower.stop()
     path.write_text(HEADER + rows("a", 4, 9, 6))
     follower = site.start(*command)
-    follower.wait_for_log("Sent 2 messages")
+    wait_until(lambda: len(sent()) == 4, "the changes")
     with path.open("a") as file:
         file.write(rows("a", 7, start=3))
-    wait_until(lambda: "Sent 1 message" in follower.log, "the appended row")
+    wait_until(lambda: len(sent()) == 5, "the appended row")
     assert follower.stop(signal.SIGTERM) == 0
-    sent = [json.loads(record.value) for record in site.records("readings")]
-    assert [(each["pan_mm"], "correction" in each) for each in sent] == [
-        *((4, False), (5, False), (6, False), (9, True), (7, False))
-    ]
+    assert sent() == [(4, False), (5, False), (6, False), (9, True), (7, False)]
     assert list(folder.iterdir()) == [path]
+
+
+@pytest.mark.kafka
+def test_a_topic_that_is_made_anew_gets_everything_again(site, tmp_path):
+    (folder := tmp_path / "records").mkdir()
+    (folder / "a.csv").write_text(HEADER + rows("a", 4, 5))
+    follower = site.start("replay", folder, "--follow", "--state-dir", tmp_path / "state")
+    follower.wait_for_log("Sent 2 messages")
+    with clients.admin(site.connection) as admin:
+        admin.delete_topics([site.connection.topic("readings")])
+    follower.wait_for_log("(?s)replaced.*Sent 2 messages")
+    assert len(site.records("readings")) == 2
