@@ -2,76 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
-from benchmarks.figure import DATA, Figure
-from benchmarks.hiding import (
-    KEY,
-    Hider,
-    is_daily,
-    load,
-    load_california,
-    long_winters,
-    retired_after,
-    short_gaps,
-    silent_months,
-    silent_winters,
-    weekend_totals,
-    whole_months,
-    winters,
-)
-from service.engine.network import fill_network
-from service.network.periods import period_sums
-from service.record.estimate import Source
-from service.record.tables import join_estimates
+from benchmarks import hiding
+from benchmarks.figure import DATA
+from benchmarks.hiding import KEY, Hider, load
+from benchmarks.tables import publish
+from service.model.settings import Settings
+from service.network.fill import fill_network
+from service.network.sums import period_sums
+from service.record.tables import records_of
 
+NETWORKS = ("australia", "usa", "colima", "india")
+PERIODS = ["month", "water_year"]
 ROUNDING_MM = 0.002
+SURER = 3  # a sum with gaps of its own serves as truth if its interval is this much narrower
 
 TRIALS: dict[str, Hider] = {
-    "short gaps": short_gaps,
-    "whole months": whole_months,
-    "months without weather": silent_months,
-    "winters": winters,
-    "seven coldest months": long_winters,
-    "seven coldest months without weather": silent_winters,
-    "retired after 1,000 readings": retired_after(1000),
-    "retired after 100 readings": retired_after(100),
-    "never read": retired_after(0),
-    "weekend totals": weekend_totals,
+    "Short gaps": hiding.short_gaps,
+    "Whole months": hiding.whole_months,
+    "Months, with their weather": hiding.silent_months,
+    "The four coldest months": hiding.winters,
+    "The seven coldest": hiding.long_winters,
+    "The seven coldest, with their weather": hiding.silent_winters,
+    "All after 1,000 readings": hiding.retired_after(1000),
+    "All after 100 readings": hiding.retired_after(100),
+    "All readings": hiding.retired_after(0),
+    "Weekends, in totals": hiding.weekend_totals,
 }
 
 
-def estimates_with_truth(days: pd.DataFrame, hide: Hider, seed: int = 0) -> pd.DataFrame:
-    """Fill the damaged record. Gaps of the record's own have no truth, so they count as 0 mm."""
-    damaged = hide(days, np.random.default_rng(seed))
-    table = join_estimates({name: rows for name, _, rows in fill_network(damaged)})
-    truth_mm = table[KEY].merge(days.loc[is_daily(days), [*KEY, "pan_mm"]], how="left")["pan_mm"]
-    truth_mm = truth_mm.mask(table["source"] == Source.OBSERVED, table["pan_mm"])
-    table.loc[truth_mm.isna(), ["pan_mm", "lower_mm", "upper_mm"]] = 0.0
-    return table.assign(truth_mm=truth_mm.fillna(0))
+def sums_of(days: pd.DataFrame) -> pd.DataFrame:
+    sums = period_sums(fill_network(records_of(days), Settings()))
+    sums["width_mm"] = sums["upper_mm"] - sums["lower_mm"]
+    return sums[sums["period"].isin(PERIODS)].set_index(["station", "period", "start", "days"])
 
 
-def sums_with_truth(table: pd.DataFrame) -> pd.DataFrame:
-    """The sums that are in doubt: those that are wrong, or whose interval has a width."""
-    sums = period_sums(table)
-    sums["truth_mm"] = period_sums(table.assign(pan_mm=table["truth_mm"]))["pan_mm"]
-    sums["inside"] = sums["truth_mm"].between(
+def sums_in_doubt(days: pd.DataFrame, truth: pd.DataFrame, hide: Hider) -> pd.DataFrame:
+    """The sums that hiding puts in doubt, and whether each holds the sum with nothing hidden."""
+    sums = sums_of(hide(days, np.random.default_rng(0)).sort_values(KEY))
+    sums = sums.join(truth[["pan_mm", "width_mm"]].add_prefix("true_"), how="inner")
+    sums["inside"] = sums["true_pan_mm"].between(
         sums["lower_mm"] - ROUNDING_MM, sums["upper_mm"] + ROUNDING_MM
     )
-    return sums[~sums["inside"] | (sums["upper_mm"] - sums["lower_mm"] > 0.1)]
+    in_doubt = ~sums["inside"] | (sums["width_mm"] > 0.1)
+    return sums[in_doubt & (sums["width_mm"] >= SURER * sums["true_width_mm"])].reset_index()
 
 
-def run() -> Iterator[Figure]:
-    networks = {name: load(DATA / name) for name in ("australia", "india")}
-    for network, days in (networks | {"california": load_california()}).items():
+def run() -> None:
+    cells: dict[str, list[str]] = {trial: [] for trial in TRIALS}
+    for network in NETWORKS:
+        days = load(DATA / network)
+        truth = sums_of(days)
         for trial, hide in TRIALS.items():
-            for period, sums in sums_with_truth(estimates_with_truth(days, hide)).groupby("period"):
-                width_mm = (sums["upper_mm"] - sums["lower_mm"]).sum()
-                work = (
-                    f"{network}, {trial}: {len(sums)} {period} sums, "
-                    f"±{50 * width_mm / sums['truth_mm'].sum():.1f} %"
-                )
-                yield Figure(work, "% outside (10 is right)", 100 * (1 - sums["inside"].mean()))
+            sums = sums_in_doubt(days, truth, hide)
+            inside = 100 * sums.groupby("period")["inside"].mean().reindex(PERIODS)
+            cells[trial].append(" / ".join(f"{share:.0f}" for share in inside))
+    header = ["Hidden", "Australia", "USA", "Colima", "India"]
+    publish("sums", header, [[trial, *row] for trial, row in cells.items()])

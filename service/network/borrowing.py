@@ -11,7 +11,7 @@ from service.model.channels import N_CHANNELS
 from service.model.hindsight import parameters as hp
 from service.model.hindsight.design import Borrowed
 from service.model.hindsight.history import History
-from service.model.hindsight.imputation import distinct_columns, solve_subsets
+from service.model.hindsight.imputation import distinct_columns, solve_subsets, typical_given
 from service.model.hindsight.variances import day_after, day_before
 from service.network.donors import LEVEL, PAN, Offer
 
@@ -39,10 +39,11 @@ def borrow(history: History, own: Offer, donors: Sequence[Offer]) -> Borrowed:
     blends = [_blend(anomalies[channel], offered[channel]) for channel in range(N_CHANNELS)]
     weather, explained = np.array(blends).swapaxes(0, 1)
     pans, pans_explained = _blend(anomalies[PAN], _aligned(anomalies[PAN], offered[PAN]))
+    weather = _across_channels(anomalies[:N_CHANNELS], weather)
     read, usual = np.isfinite(anomalies[PAN]), explained.sum(axis=0)
     return Borrowed(
         seasons=seasons,
-        weather=_across_channels(anomalies[:N_CHANNELS], weather),
+        weather=typical_given(weather, weather.any(axis=1)),
         pans=pans,
         level=_median(offered[LEVEL]) * (np.isfinite(offered[LEVEL]).sum(axis=0) >= _VOTES),
         lack=(1 - usual / (usual.mean() + 1e-12)).clip(0, 1),

@@ -12,6 +12,7 @@ from service.model.arrays import Floats
 from service.model.channels import N_CHANNELS
 from service.model.hindsight import parameters as hp
 from service.model.hindsight.history import History
+from service.model.hindsight.imputation import fit_season
 from service.model.hindsight.variances import running_mean
 from service.model.terms import effect_size, noise_shape
 from service.record.days import Site
@@ -64,11 +65,14 @@ def offer_of(history: History) -> Offer:
     errors /= np.abs(errors).sum() / max(read.sum(), 1) * np.sqrt(np.pi / 2) + 1e-9
     level = running_mean(errors.clip(-_PAN_CLIP_SD, _PAN_CLIP_SD), read, hp.DONOR_PAN_DAYS, 0.1)
     passing = level - running_mean(level, read, _USUAL_LEVEL_DAYS, 1.0)
-    pan = np.where(read, [(errors - level), passing], np.nan).clip(-_PAN_CLIP_SD, _PAN_CLIP_SD)
+    daily = read & (source == Source.OBSERVED)
+    pan = np.where([daily, read], [errors - level, passing], np.nan).clip(
+        -_PAN_CLIP_SD, _PAN_CLIP_SD
+    )
 
     has_air = history.padded(history.live.notes["has_air"])
     size = effect_size(history.padded(history.live.notes["penpan_mm"])) * has_air
-    usual = np.linalg.solve((waves * has_air) @ waves.T + np.eye(len(waves)), waves @ size) @ waves
+    usual = fit_season(size, waves, has_air) @ waves
     penpan = np.where(has_air, size - usual, np.nan)
 
     seasons = history.seasons[:N_CHANNELS]

@@ -31,7 +31,7 @@ class Filled:
         to the last, and a column for the same month and for each of the next eleven. A live
         series has none.
     other_mm
-        Each day's value under the other reading of an ambiguous record.
+        Each day's value had doubtful readings been judged the other way. Sums' intervals hold it.
     ambiguous
         Whether even the whole record cannot tell its totals from single days.
     """

@@ -56,6 +56,5 @@ class LiveRun:
             donors=tuple(donors),
             sensor_faults=self._filled.sensor_faults + moved,
             spells=spells,
-            ambiguous=series.other_mm is not None,
             **series._asdict(),
         )

@@ -10,13 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from service.errors import PanfillError
+from service.model.hindsight.sum_errors import of_live_rows
+from service.model.parameters import Z_90
 from service.network.filled import Filled
 from service.record.estimate import Flag, Source
 
 Array = NDArray[np.float64]
 Columns = dict[str, NDArray[Any]]
 
-Z_90 = 1.6449
 _LARGEST_COEFFICIENT = 3.0  # a deep lake in autumn can lose twice as much as a pan
 _SHARES = [f"{source.name.lower()}_share" for source in Source]
 COLUMNS = [
@@ -99,10 +100,8 @@ class _Months:
         self._source_days = [by_month(rows["source"] == source) for source in Source]
         self._shifted_days = by_month(rows["flags"] & Flag.SHIFTED > 0)
         self._other_mm = by_month(pan_mm if filled.other_mm is None else filled.other_mm)
-        self._covariance = filled.month_covariance
-        if self._covariance is None:
-            self._covariance = np.zeros((len(self._month), 12))
-            self._covariance[:, 0] = by_month(((rows["pan_upper_mm"] - pan_mm) / Z_90) ** 2)
+        covariance = filled.month_covariance
+        self._covariance = of_live_rows(rows, place) if covariance is None else covariance
         # An error in a spell's size is common to all of its days.
         self._spell_sd_mm = [
             by_month(adjusted_mm * (rows["date"] >= spell.first) * (rows["date"] <= spell.last))
@@ -144,7 +143,6 @@ class _Months:
         def total(monthly: Array) -> Array:
             return np.bincount(period, weight * monthly).astype(float)
 
-        assert self._covariance is not None
         later = np.arange(len(period))[:, None] + np.arange(12)
         padded = np.append(period, np.full(12, -1))
         pairs = (padded[later] == period[:, None]) * weight.take(later, mode="clip")

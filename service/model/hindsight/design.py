@@ -9,7 +9,17 @@ import numpy as np
 from service.model import parameters as p
 from service.model import terms
 from service.model.arrays import YEAR_DAYS, Floats
-from service.model.channels import CLEARNESS, HIGHEST, LOWEST, N_CHANNELS, SPREAD, TYPICAL, Channels
+from service.model.channels import (
+    CLEARNESS,
+    HIGHEST,
+    LOWEST,
+    N_CHANNELS,
+    RH,
+    SPREAD,
+    TYPICAL,
+    WIND,
+    Channels,
+)
 from service.model.hindsight import imputation
 from service.model.hindsight import parameters as hp
 from service.model.hindsight.history import History
@@ -26,6 +36,7 @@ from service.physics import radiation
 
 _NEGLIGIBLE_SHARE = 0.02
 _WEATHER_SHAPES = np.exp(-LAGS / np.array(hp.WEATHER_DAYS)[:, None])
+WEATHER_CORRELATION = np.average(_WEATHER_SHAPES, axis=0, weights=np.square(hp.WEATHER_SD))
 
 
 class Borrowed(NamedTuple):
@@ -70,10 +81,12 @@ class Design:
     ----------
     terms
         A row for each term and a column for each day.
+    doubt
+        From 1 to 2. The less weather a station measures, the less physics says about its pan.
     """
 
     def __init__(self, history: History, borrowed: Borrowed | None) -> None:
-        self._waves, self._borrowed = history.waves, borrowed
+        self.history, self._waves, self._borrowed = history, history.waves, borrowed
         self._known = known = ~np.isnan(history.channels)
         self.has_weather: Mask = known.any(axis=0)
 
@@ -84,41 +97,38 @@ class Design:
         slow = running_mean(departures, known, hp.SLOW_WEATHER_DAYS, hp.SLOW_WEATHER_PRIOR_DAYS)
         self._departures = slow + imputation.impute(departures - slow, known)
         standard = baseline + self._departures
-        physical = standard[:N_CHANNELS].T * SPREAD + TYPICAL
-        self.channels = today = Channels(*physical.clip(LOWEST, HIGHEST).T.copy())
 
         day_of_year = history.day % YEAR_DAYS + 1
         self.top_mj_m2 = radiation.top_solar_mj_m2(history.latitude, day_of_year)
         self._site = history.latitude, history.elevation_m
-        physics = terms.penpan(today, self.top_mj_m2, *self._site)
-        self.penpan_mm, size = physics.total_mm, terms.effect_size(physics.total_mm)
+        self.channels = today = _physical(standard)
+        usual = Channels(*map(np.mean, today))
+        shared, self.penpan_mm = self._shared_terms(history, today, usual)
+        # The terms are not linear in the weather, so its mean alone would give too little.
+        of_mean, _ = self._shared_terms(history, _physical(baseline), usual)
+        missed = imputation.fit_season(shared - of_mean, self._waves, self.has_weather)
+        shared[:, ~self.has_weather] += missed @ self._waves[:, ~self.has_weather]
         self.rain_noise = terms.rain_noise(today.log_rain, day_before(today.log_rain))
-        shared = terms.terms(
-            history.day,
-            today,
-            Channels(*map(day_before, today)),
-            Channels(*map(np.mean, today)),
-            physics,
-            day_before(physics.total_mm),
-            self.top_mj_m2,
-            ~known[CLEARNESS],
-        )
+        unmeasured = 1 - known[[RH, WIND], : history.n_days].mean(axis=1)
+        self.doubt = float(1 + hp.UNMEASURED_DOUBT * unmeasured.sum())
+
+        size = terms.effect_size(self.penpan_mm)
         # The pan is read on the next morning, so part of its day is filed under tomorrow.
-        lasting = np.array([today.tmax_c, today.tmin_c, today.log_rain, physics.total_mm])
-        rules_mm = history.padded(history.live.notes["rules_mm"]) * self.has_weather
+        lasting = np.array([today.tmax_c, today.tmin_c, today.log_rain, self.penpan_mm])
         groups = [
-            (np.array(shared), terms.PRIOR_SD),
-            (rules_mm[None], hp.RULES_SD),
+            (shared, terms.PRIOR_SD),
+            (history.padded(history.live.notes["rules_mm"]) * self.has_weather, hp.RULES_SD),
             (standard[N_CHANNELS:] * size, p.EXTRA_SD),
             (day_after(lasting) - lasting, hp.TOMORROW_SD),
-            (self._season_errors(history), 1.0),
         ]
+        errors = imputation.season_errors(self._waves, self.has_weather)
+        if hp.SEASON_EFFECT * np.abs(errors).max() > _NEGLIGIBLE_SHARE:
+            groups.append((errors * (self.penpan_mm + 1) * ~self.has_weather, hp.SEASON_EFFECT))
         if borrowed:
             own = departures[:N_CHANNELS] * (borrowed.weather != 0)
-            for values, sd in zip(
-                (own, borrowed.pans, borrowed.level), hp.DONOR_TERM_SD, strict=True
-            ):
-                groups.append((np.atleast_2d(values * size), sd))
+            donated = own * size, borrowed.pans * size, borrowed.level * size
+            groups += zip(donated, hp.DONOR_TERM_SD, strict=True)
+        groups = [(np.atleast_2d(values), sd) for values, sd in groups]
         self.terms = np.vstack([values for values, _ in groups])
         self.prior_sd = np.concatenate([np.broadcast_to(sd, len(values)) for values, sd in groups])
         self.prior_mean = np.append(terms.PRIOR_MEAN, np.zeros(len(self.terms) - terms.N_TERMS))
@@ -127,13 +137,15 @@ class Design:
         self.terms, self.prior_sd = self.terms[in_use], self.prior_sd[in_use]
         self.prior_mean = self.prior_mean[in_use]
 
-    def _season_errors(self, history: History) -> Floats:
-        """Terms for days without weather, as large as the weather's own season is unknown."""
-        precision = imputation.season_precision(history.waves, self.has_weather)
-        errors = hp.SEASON_EFFECT * np.linalg.inv(np.linalg.cholesky(precision)) @ history.waves
-        if np.abs(errors).max() < _NEGLIGIBLE_SHARE:
-            return errors[:0]
-        return np.asarray(errors * (self.penpan_mm + 1) * ~self.has_weather)
+    def _shared_terms(
+        self, history: History, today: Channels, usual: Channels
+    ) -> tuple[Floats, Floats]:
+        """The live model's terms for this weather, and PenPan."""
+        physics = terms.penpan(today, self.top_mj_m2, *self._site)
+        yesterday = Channels(*map(day_before, today))
+        sky = day_before(physics.total_mm), self.top_mj_m2, ~self._known[CLEARNESS]
+        shared = terms.terms(history.day, today, yesterday, usual, physics, *sky)
+        return np.array(shared), physics.total_mm
 
     def sensor_effects(self, days: Mask) -> Floats:
         """For each channel, the share by which PenPan would change on these days, had it stood to
@@ -157,7 +169,7 @@ class Design:
     def guesses(self, estimate_mm: Floats) -> Guesses:
         """How far these estimates would have moved, had the missing weather been measured."""
         seen, borrowed, waves = self.has_weather, self._borrowed, self._waves
-        usual_mm = np.linalg.solve(waves @ waves.T, waves @ estimate_mm) @ waves
+        usual_mm = imputation.fit_season(estimate_mm, waves, np.ones_like(seen)) @ waves
         scale_mm = np.maximum(usual_mm, 0) + 1
         anomalies = self._departures.copy()
         if borrowed:
@@ -169,7 +181,7 @@ class Design:
         effect = slopes @ self._departures * seen
         products = lagged_products(np.array([effect, seen]))
         variances = fit_variances(
-            products[0], _WEATHER_SHAPES * products[1], seen.sum(), np.square(hp.WEATHER_SD)
+            products[0], _WEATHER_SHAPES * products[1], seen, np.square(hp.WEATHER_SD)
         )
         variance = variances.sum()
         if borrowed:
@@ -180,3 +192,8 @@ class Design:
         return Guesses(
             variance * share * scale_mm**2, variances @ _WEATHER_SHAPES / variances.sum()
         )
+
+
+def _physical(standard: Floats) -> Channels:
+    rows = zip(standard[:N_CHANNELS], TYPICAL, SPREAD, LOWEST, HIGHEST, strict=True)
+    return Channels(*((mean + spread * z).clip(low, high) for z, mean, spread, low, high in rows))

@@ -73,7 +73,7 @@ class History:
     @cached_property
     def seasons(self) -> Floats:
         """Times `waves`, each channel's usual value."""
-        return fit_seasons(self.channels, self.waves)
+        return fit_seasons(self.channels, self.waves, self.latitude)
 
 
 def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

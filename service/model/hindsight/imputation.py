@@ -11,12 +11,13 @@ from scipy.linalg import solveh_banded
 
 from service.model import imputation
 from service.model.arrays import YEAR_DAYS, Floats
-from service.model.channels import N_CHANNELS
+from service.model.channels import N_CHANNELS, SPREAD, TMAX, TMIN
 from service.model.hindsight import parameters as hp
 
 Mask = NDArray[np.bool_]
 
 _HARMONIC_PRECISION = np.repeat(hp.SEASON_SD, 2)[1:] ** -2.0
+_WARMEST = np.array([-0.34, -0.94])  # the sine and cosine of the year on 20 July
 _UNMEASURED_VARIANCE = 10.0  # so large that such a channel follows the others, and pulls at none
 
 
@@ -27,22 +28,32 @@ def harmonics(day: NDArray[np.int64]) -> Floats:
     return np.vstack([np.ones(len(day)), np.stack([waves.imag, waves.real], 1).reshape(6, -1)])
 
 
-def season_precision(waves: Floats, known: Mask) -> Floats:
-    """Of the harmonics' coefficients, for a channel that is `known` on these days."""
-    seen = waves if known.all() else waves.compress(known, axis=1)
-    return np.asarray(seen @ seen.T / hp.SEASON_DAY_VARIANCE + np.diag(_HARMONIC_PRECISION))
+def fit_season(series: Floats, waves: Floats, known: Mask) -> Floats:
+    """The harmonic coefficients of each of these series."""
+    precision, weight = _season_precision(waves, known)
+    return np.asarray(np.linalg.solve(precision, weight * (waves * known) @ series.T).T)
 
 
-def fit_seasons(channels: Floats, waves: Floats) -> Floats:
+def season_errors(waves: Floats, known: Mask) -> Floats:
+    """Curves that, times standard normals, give the error of a season fitted to the known days."""
+    precision, _ = _season_precision(waves, known)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(precision)) @ waves)
+
+
+def fit_seasons(channels: Floats, waves: Floats, latitude: float) -> Floats:
     """Each channel's harmonic coefficients. One that is seldom measured follows the others'."""
     known = ~np.isnan(channels)
     order, slopes = _typical_regressions(known)
-    sums = np.where(known, channels, 0) @ waves.T / hp.SEASON_DAY_VARIANCE
-    seasons = np.zeros_like(sums)
+    sums = np.where(known, channels, 0) @ waves.T
+    by_latitude, seasons = np.zeros((2, *sums.shape))
+    for channel in (TMAX, TMIN):
+        by_latitude[channel, 1:3] = _WARMEST * hp.SWING_C * latitude / SPREAD[channel]
     for channel, slope in zip(order, slopes, strict=True):
-        typical = slope @ seasons[order] * _HARMONIC_PRECISION
-        precision = season_precision(waves, known[channel])
-        seasons[channel] = np.linalg.solve(precision, sums[channel] + typical)
+        typical = by_latitude[channel] + slope @ (seasons - by_latitude)[order]
+        precision, weight = _season_precision(waves, known[channel])
+        seasons[channel] = np.linalg.solve(
+            precision, weight * sums[channel] + typical * _HARMONIC_PRECISION
+        )
     return seasons
 
 
@@ -73,6 +84,13 @@ def impute(anomalies: Floats, known: Mask) -> Floats:
     return values
 
 
+def typical_given(anomalies: Floats, given: Mask) -> Floats:
+    """Every channel's anomalies, as those of the `given` channels would typically imply them."""
+    covariance = _typical_covariance(len(given))
+    slopes = np.linalg.solve(covariance[np.ix_(given, given)], covariance[given])
+    return np.asarray(slopes.T @ anomalies[given])
+
+
 def unexplained_share(anomalies: Floats, known: Mask, slopes: Floats) -> Floats:
     """For each day, the share of the variance of `slopes` x channels that its own leave open."""
     measured = np.where(known, anomalies, 0)
@@ -99,12 +117,25 @@ def solve_subsets(products: Floats, with_target: Floats, masks: Mask) -> Floats:
     return np.linalg.solve(matrices, (masks * with_target)[..., None])[..., 0]
 
 
+def _season_precision(waves: Floats, known: Mask) -> tuple[Floats, float]:
+    """Of the harmonics' coefficients, and the weight of each `known` day in it."""
+    seen = waves.compress(known, axis=1)
+    month = (np.arctan2(seen[1], seen[2]) * (6 / np.pi) + 12).astype(np.intp) % 12
+    unseen = np.mean(np.bincount(month, minlength=12) == 0)
+    # Harmonics misfit a season alike every year, so more years do not show what lies beyond it.
+    weight = 1 / (hp.SEASON_DAY_VARIANCE + hp.SEASON_MISFIT * unseen * len(month) / YEAR_DAYS)
+    return weight * (seen @ seen.T) + np.diag(_HARMONIC_PRECISION), float(weight)
+
+
+def _typical_covariance(n_channels: int) -> Floats:
+    first = imputation.FIRST_CHANNEL
+    return imputation.prior(n_channels - N_CHANNELS).covariance[first:, first:]
+
+
 def _typical_regressions(known: Mask) -> tuple[NDArray[np.intp], Floats]:
     """The channels from the most measured down, and each one's prior slopes on those before it."""
     order = np.argsort(-known.sum(axis=1), kind="stable")
-    place = imputation.FIRST_CHANNEL + order
-    covariance = imputation.prior(len(known) - N_CHANNELS).covariance[np.ix_(place, place)]
-    root = np.linalg.cholesky(covariance)
+    root = np.linalg.cholesky(_typical_covariance(len(known))[np.ix_(order, order)])
     return order, np.eye(len(order)) - root.diagonal()[:, None] * np.linalg.inv(root)
 
 

@@ -29,6 +29,8 @@ class Judgement:
     ----------
     believed, teaches
         Whether it is used at all, and whether it is sure enough to be learned from.
+    borderline
+        Whether it is suspect only because of heavy rain, or as a total that nobody stated.
     unsized
         Whether an edit adjusts it, and leaves the size to be fitted.
     gap
@@ -74,7 +76,7 @@ class Judgement:
         self.gap: Index = gap * (
             ~self.is_month & (stated[last] == 0) & (action[last] != Action.SET)
         )
-        self.doubt = np.zeros(len(last))
+        self.doubt, self.borderline = np.zeros(len(last)), np.zeros(len(last), bool)
         self._sound = flags[last] & Flag.STUCK == 0
         self._may_teach = (flags[last] & Flag.UNCONFIRMED == 0) & ~self.unsized
         self.believed = self._sound & (flags[last] & Flag.SUSPECT == 0)
@@ -113,6 +115,8 @@ class Judgement:
         ) & (totals.total_mm > estimate_mm + p.SUSPECT_SD * np.sqrt(variance))
         impossible = quality.is_impossible(totals.total_mm, totals.n_days)
         self.believed = self._sound & ~impossible & (self.vouched | ~too_high)
+        beyond = quality.exceeds_belief(totals.total_mm, estimate_mm, totals.n_days, 0.0, False)
+        self.borderline = self._sound & ~(self.believed | impossible | beyond)
         self.teaches = self.believed & self._may_teach & (self.doubt < 1 - p.SURE)
 
     def unusual(self, fit: Fit) -> Mask:

@@ -1,9 +1,11 @@
 """The numbers that only the final series uses, in the form of `service.model.parameters`."""
 
 # Weather
-SEASON_SD = (2.0, 1.0, 0.25, 0.1)  # judged: priors of a channel's mean and of its three harmonics
+SEASON_SD = (2.0, 0.5, 0.25, 0.12)  # judged: priors of a channel's mean and of its three harmonics
+SWING_C = 0.25  # physics: the year's swing of temperature over land, for each degree of latitude
 SEASON_DAY_VARIANCE = 2.0  # judged: how little one day says of the season, as days come in spells
-SEASON_EFFECT = 0.3  # judged: the share by which evaporation moves with a unit of the weather
+SEASON_MISFIT = 4.0  # fitted: what each year adds to that, times the share of seasons never seen
+SEASON_EFFECT = 0.2  # fitted: the share by which evaporation moves with a unit of the weather
 PERSISTENCE = 0.5  # judged: of a channel from day to day, until the station shows otherwise
 WEATHER_RIDGE = 0.5  # judged: how firmly the typical relations between channels are held
 SLOW_WEATHER_DAYS = 60  # fitted: the reach of a channel's slow mean, on either side
@@ -13,7 +15,8 @@ WEATHER_SD = (0.15, 0.15, 0.08, 0.05)  # judged: their sizes, until the station 
 
 # The smoother
 SCALE_FLOOR_MM = 3.0  # fitted: added to evaporation before a level is taken relative to it
-MEAN_LEVEL_SD = 0.15  # fitted: prior of the whole record's level, so that the levels average zero
+MEAN_LEVEL_SD = 0.3  # fitted: prior of the whole record's level, so that the levels average zero
+DRIFT_DAYS = 600.0  # fitted: how long the drift of a coefficient lasts
 TOMORROW_SD = (0.08, 0.05, 0.06, 0.1)  # judged: priors of tomorrow's tmax, tmin, rain and PenPan
 RULES_SD = 0.5  # judged: prior of the weight of the rules' deviation
 FAULT_SD = 1.0  # judged: prior of a known spell's or step's size, as a share of evaporation
@@ -22,6 +25,15 @@ VARIANCE_CLIP_SD = 4.0  # judged: errors are clipped here before their variance 
 NOISE_DAYS = 365  # fitted: the reach of the readings that set a day's noise, on either side
 NOISE_PRIOR_READINGS = 60.0  # fitted: readings of the station's usual noise that are added to them
 SHARP_READINGS = 100.0  # judged: readings before the errors' own quantiles count for half
+
+# What readings cannot show
+UNMEASURED_DOUBT = (
+    0.5  # fitted: what each of humidity and wind, if not measured, adds to a doubt of 1
+)
+PHYSICS_SD = 0.09  # fitted: how far a pan's mean may be from PenPan's, times the doubt squared
+UNREAD_SEASON_SD = 0.038  # fitted: of a season in which the pan is never read, times the same
+LASTING_SD = 0.025  # fitted: of changes too slow for a record to show their size, times the same
+LASTING_DAYS = 1500.0  # judged: their time scale
 
 # Donors
 DONOR_KM = 250.0  # judged: the furthest that a donor is looked for

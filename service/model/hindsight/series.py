@@ -18,6 +18,7 @@ from service.model.hindsight.imputation import Mask
 from service.model.hindsight.judging import Judgement
 from service.model.hindsight.sharing import share
 from service.model.hindsight.smoother import Fit, Index, Observations, Smoother, Solution
+from service.model.hindsight.unseen import LASTING_CORRELATION, days_from
 from service.model.hindsight.variances import LAGS
 from service.model.terms import noise_shape
 from service.physics import air, radiation
@@ -36,14 +37,14 @@ class Series(NamedTuple):
     rows: Structs
     weather: Structs
     month_covariance: Floats
-    other_mm: Floats | None
+    other_mm: Floats
+    ambiguous: bool
 
     def continued(self, longer: Series) -> Series:
         """With the further days of a longer solution, whose other days differ only a little."""
-        for own, theirs in ((self.rows, longer.rows), (self.weather, longer.weather)):
-            theirs[: len(own)] = own
-        if self.other_mm is not None and longer.other_mm is not None:
-            longer.other_mm[: len(self.other_mm)] = self.other_mm
+        n_days = len(self.rows)
+        longer.rows[:n_days], longer.weather[:n_days] = self.rows, self.weather
+        longer.other_mm[:n_days] = self.other_mm
         return longer
 
 
@@ -127,13 +128,16 @@ class Hindsight:
         pan_mm[carried] = history.padded(history.live.rows["pan_mm"])[carried]
         source[carried] = Source.ESTIMATED
 
-        other_mm, apart_mm2 = None, self._doubt_mm2(fit)
+        other_mm, apart_mm2 = pan_mm, self._doubt_mm2(fit)
         if judged.ambiguous.any():
             other_mm, other_sd_mm = self._other_view(pan_mm, ~read, fit, flags)
             doubted, apart_mm2 = other_sd_mm > 0, apart_mm2 + other_sd_mm**2
             lower_mm[doubted] = np.minimum(lower_mm, other_mm - p.Z_90 * other_sd_mm)[doubted]
             upper_mm[doubted] = np.maximum(upper_mm, other_mm + p.Z_90 * other_sd_mm)[doubted]
-            other_mm = other_mm[: history.n_rows]
+
+        # A reading that was only just too high to be believed may have been right after all.
+        other_mm, borderline = other_mm.copy(), judged.totals.take(judged.borderline)
+        other_mm[borderline.last] += borderline.total_mm - borderline.sums(pan_mm)
 
         pan_days = np.zeros(len(read))
         pan_days[judged.totals.last[~judged.is_month]] = judged.totals.n_days[~judged.is_month]
@@ -148,7 +152,8 @@ class Hindsight:
             pan_days=pan_days,
         )
         covariance = self._month_covariance(solution, owner, unsized, apart_mm2)
-        return Series(rows, self._weather(), covariance, other_mm)
+        ambiguous = bool(judged.ambiguous.any())
+        return Series(rows, self._weather(), covariance, other_mm[: len(rows)], ambiguous)
 
     def _observe(self, fitted_mm: Floats) -> None:
         history, judged = self.history, self._judged
@@ -184,13 +189,11 @@ class Hindsight:
         return fit.fitted_mm - below_mm, fit.fitted_mm + above_mm
 
     def _unread_sources(self, read: Mask) -> Index:
-        day, source = self.history.day, np.full(len(read), Source.SEASONAL.value)
+        source = np.full(len(read), Source.SEASONAL.value)
         if self._borrowed:
             source[self._borrowed.served] = Source.NEIGHBOURS
         source[self._design.has_weather] = Source.ESTIMATED
-        before = np.maximum.accumulate(np.where(read, day, -np.inf))
-        after = np.minimum.accumulate(np.where(read, day, np.inf)[::-1])[::-1]
-        source[np.minimum(day - before, after - day) > p.RETIRED_DAYS] = Source.EXTRAPOLATED
+        source[days_from(self.history, read).min(axis=0) > p.RETIRED_DAYS] = Source.EXTRAPOLATED
         return source
 
     def _flags(self, fit: Fit, used: Index, owner: Index) -> Index:
@@ -261,6 +264,9 @@ class Hindsight:
             + sum_errors.of_correlated_errors(np.sqrt(fit.noise_mm2) * filled, carried, month)
             + sum_errors.of_correlated_errors(
                 np.sqrt(fit.guessed_mm2) * filled, solution.guessed_correlation, month
+            )
+            + sum_errors.of_correlated_errors(
+                solution.lasting_sd_mm * filled, LASTING_CORRELATION, month
             )
             + sum_errors.of_sharing(owner, fit.noise_mm2 + fit.guessed_mm2 + fit.state_mm2, month)
         )

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solveh_banded
 
 from service.model import parameters as p
 from service.model.arrays import Floats
 from service.model.hindsight import parameters as hp
+from service.model.hindsight.coefficients import drift_mm
 from service.model.hindsight.design import Design
 from service.model.hindsight.imputation import Mask
 from service.model.hindsight.levels import Levels, Uncertainty
+from service.model.hindsight.unseen import unseen_errors
 from service.model.hindsight.variances import (
     LAGS,
     day_after,
@@ -30,9 +31,8 @@ from service.model.terms import N_TERMS, noise_shape
 Index = NDArray[np.intp]
 
 _KEPT = np.exp(-1 / np.array(p.LEVEL_DAYS))
-_LEVEL_SHAPES = _KEPT[:, None] ** LAGS
+LEVEL_SHAPES = _KEPT[:, None] ** LAGS
 _MOST_CARRY = 0.4  # noise is fitted as a mix of two kinds, correlated by plus and minus this
-_BLOCK_DAYS = 365
 
 
 class Observations(NamedTuple):
@@ -69,6 +69,8 @@ class Solution(NamedTuple):
         Each day's error is these times independent standard normals, due to the coefficients.
     carry, guessed_correlation
         Of the noise with the next day's, and of the errors of guessed weather at each of `LAGS`.
+    lasting_sd_mm
+        Of changes that are too slow for the record to show.
     shifts, shifts_sd
         The coefficients of the terms that the smoother was given beside the design's.
     """
@@ -80,6 +82,7 @@ class Solution(NamedTuple):
     guessed_correlation: Floats
     shifts: Floats
     shifts_sd: Floats
+    lasting_sd_mm: Floats
 
 
 class Smoother:
@@ -100,7 +103,8 @@ class Smoother:
         self._shifts = design.terms[:0] if shifts is None else shifts
         self._extend(self._shifts, hp.FAULT_SD)
         self._kept = np.where(fresh[1:, None], 0.0, _KEPT)
-        self._rain_noise = design.rain_noise
+        self._rain_noise, self._doubt = design.rain_noise, design.doubt
+        self._history, self._read = design.history, observed.owner >= 0
         self._place(observed)
 
         # Least squares, first as if every reading were alike and then without the wildest.
@@ -111,7 +115,7 @@ class Smoother:
         weight = self._n_days / variance
         estimate_mm = self._regress(weight * _trust(self._errors(estimate_mm), weight, p.HUBER_SD))
 
-        self.estimate_mm, self._scale_mm = estimate_mm, estimate_mm + hp.SCALE_FLOOR_MM
+        self.estimate_mm, self.scale_mm = estimate_mm, estimate_mm + hp.SCALE_FLOOR_MM
         errors_mm = self._errors(estimate_mm)
         self._learn_variances(errors_mm, self._shape(estimate_mm), weight)
         levels = self._levels(self._precision() * _trust(errors_mm, weight, p.HUBER_SD))
@@ -119,12 +123,12 @@ class Smoother:
         self._errors_mm = self._errors(fitted_mm)
         self._localise_noise()
         unsure = self.level_variance.sum() / 2 + hp.MEAN_LEVEL_SD**2 / (1 + len(observed.total_mm))
-        self.rough = self._fit(fitted_mm, unsure * self._scale_mm**2)
+        self.rough = self._fit(fitted_mm, unsure * self.scale_mm**2)
 
     def solve(self) -> Solution:
         """Generalised least squares for the coefficients, with the levels integrated out."""
         n_terms = len(self._terms)
-        self._extend(self._scale_mm[None] - self._shifted_mm, hp.MEAN_LEVEL_SD)
+        self._extend(self.estimate_mm[None] - self._shifted_mm, hp.MEAN_LEVEL_SD)
         precision = self._precision()
         trust = _trust(self._errors_mm, precision, p.HUBER_SD)
         levels, prior_mm = self._levels(precision * trust), self._mean @ self._terms
@@ -134,10 +138,14 @@ class Smoother:
         free = self._terms - smoothed[:-1]  # of each term, what the levels cannot mimic
         free_observed = self._averaged(self._terms) - smoothed[:-1]
         products = weighed[:-1] @ free_observed.T + np.diag(self._sd**-2.0)
+        # The priors are for one coefficient at a time, and together would leave the mean too open.
+        mean = self._terms.mean(axis=1) / (prior_mm.mean() + p.FLOOR_MM)
+        products += np.outer(mean, mean) / (hp.PHYSICS_SD * self._doubt**2) ** 2
         root = np.linalg.inv(np.linalg.cholesky(products))
         change = root.T @ (root @ (free_observed @ weighed[-1]))
         fitted_mm = prior_mm + smoothed[-1] + change @ free
-        fitted_mm += self._drift(free, free_observed, self._errors(fitted_mm), precision * trust)
+        shared = free[:N_TERMS], free_observed[:N_TERMS]
+        fitted_mm += drift_mm(*shared, self._errors(fitted_mm), precision * trust)
 
         # Readings err further up than down, so holding back the wild ones would bias every sum.
         sd_mm = np.sqrt(self.noise_mm2)
@@ -147,13 +155,21 @@ class Smoother:
         carried = self.carry * errors * trust * (self._n_days == 1)
         fitted_mm += sd_mm * (day_before(carried) + day_after(carried)) * (self._n_days == 0)
 
-        loadings, uncertainty = root @ free, levels.uncertainty()
-        state_mm2 = uncertainty.variance + np.einsum("td,td->d", loadings, loadings)
+        unseen = unseen_errors(
+            self._history, self._read, self.level_variance[1:].sum(), self._doubt
+        )
+        loadings = np.vstack([root @ free, unseen.seasons * self.scale_mm])
+        uncertainty, lasting_sd_mm = levels.uncertainty(), unseen.lasting_sd * self.scale_mm
+        state_mm2 = (
+            uncertainty.variance + lasting_sd_mm**2 + np.einsum("td,td->d", loadings, loadings)
+        )
         shifts = slice(n_terms - len(self._shifts), n_terms)
         shifts_sd = np.linalg.norm(root[:, shifts], axis=0)
         fit = self._fit(fitted_mm, state_mm2)
         alike = self.carry, self.guesses.correlation
-        return Solution(fit, loadings, uncertainty, *alike, change[shifts], shifts_sd)
+        return Solution(
+            fit, loadings, uncertainty, *alike, change[shifts], shifts_sd, lasting_sd_mm
+        )
 
     def _extend(self, terms: Floats, sd: float) -> None:
         if len(terms):
@@ -209,16 +225,16 @@ class Smoother:
     def _learn_variances(self, errors_mm: Floats, shape: Floats, weight: Floats) -> None:
         clipped_mm = errors_mm * _trust(errors_mm, weight, hp.VARIANCE_CLIP_SD)
         root, days = np.sqrt(weight), np.maximum(self._n_days, 1)
-        seen, of_levels = lagged_products(np.array([clipped_mm, self._scale_mm]) * root)
+        seen, of_levels = lagged_products(np.array([clipped_mm, self.scale_mm]) * root)
         noise = np.sqrt(shape / days) * root
         of_noise = np.zeros((2, len(LAGS)))
         of_noise[:, 0] = noise @ noise
         of_noise[:, 1] = np.array([1, -1]) * _MOST_CARRY * (noise[1:] @ noise[:-1])
         variances = fit_variances(
             seen,
-            np.vstack([of_noise, _LEVEL_SHAPES * of_levels]),
-            np.count_nonzero(weight),
-            np.array([p.NOISE_MM2 / 2, p.NOISE_MM2 / 2, *np.square(p.LEVEL_SD)]),
+            np.vstack([of_noise, LEVEL_SHAPES * of_levels]),
+            self._n_days,
+            np.array([p.NOISE_MM2 / 2, p.NOISE_MM2 / 2, *np.square(p.LEVEL_SD) * self._doubt**2]),
         )
         alike, unlike, *_ = variances
         self.level_variance: Floats = variances[2:]
@@ -242,34 +258,7 @@ class Smoother:
 
     def _levels(self, precision: Floats) -> Levels:
         carry = self.carry * (self._n_days[1:] * self._n_days[:-1] == 1)
-        return Levels(self._kept, self.level_variance, self._scale_mm, precision, carry)
-
-    def _drift(self, free: Floats, observed: Floats, errors_mm: Floats, weight: Floats) -> Floats:
-        """What the coefficients' drift adds, solved year by year and joined by straight lines."""
-        n_blocks, days = -(-len(weight) // _BLOCK_DAYS), p.LEVEL_DAYS[-1]
-        n_terms, kept = N_TERMS, np.exp(-_BLOCK_DAYS / days)
-        shock = self._sd[:n_terms] ** 2 * p.COEFFICIENT_DRIFT * days / 2 * (1 - kept**2)
-        weighed = np.zeros((n_terms + 1, n_blocks * _BLOCK_DAYS))
-        weighed[:-1, : len(weight)], weighed[-1, : len(weight)] = observed[:n_terms], errors_mm
-        weighed[:, : len(weight)] *= np.sqrt(weight)
-        blocks = weighed.reshape(n_terms + 1, n_blocks, -1).swapaxes(0, 1)
-        products = blocks @ blocks.mT
-
-        term = np.arange(n_terms)[:, None]
-        other = term + np.arange(n_terms + 1)
-        band = products[:, term, np.minimum(other, n_terms)] * (other < n_terms)
-        band[:, :, 0] += (1 + kept**2) / shock
-        band[0, :, 0] -= kept**2 / shock
-        band[-1, :, 0] -= kept**2 / shock
-        band[:, :, -1] = -kept / shock
-        pull = products[:, -1, :-1].ravel()
-        drift = solveh_banded(band.reshape(-1, n_terms + 1).T, pull, lower=True, check_finite=False)
-        at_middles = drift.reshape(n_blocks, n_terms) @ free[:n_terms]
-        day = np.arange(len(weight))
-        before, part = np.divmod((day / _BLOCK_DAYS - 0.5).clip(0, n_blocks - 1), 1)
-        block = before.astype(np.intp)
-        after = np.minimum(block + 1, n_blocks - 1)
-        return np.asarray((1 - part) * at_middles[block, day] + part * at_middles[after, day])
+        return Levels(self._kept, self.level_variance, self.scale_mm, precision, carry)
 
     def _fit(self, fitted_mm: Floats, state_mm2: Floats) -> Fit:
         return Fit(fitted_mm.clip(0, p.MOST_MM), self.noise_mm2, self.guesses.variance, state_mm2)

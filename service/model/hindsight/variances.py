@@ -13,6 +13,7 @@ _WIDTHS = 2 ** np.arange(11)
 _HAAR = np.where(LAGS > 0, 2.0, 1.0) * np.maximum(
     2 * _WIDTHS[:, None] - 3 * LAGS, np.minimum(LAGS - 2 * _WIDTHS[:, None], 0)
 )
+_OVERLAP = 1.5  # widths that hold as much as one independent value
 _ROUNDS = 30
 
 
@@ -23,14 +24,16 @@ def lagged_products(series: Floats) -> Floats:
     return np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[..., : len(LAGS)]
 
 
-def fit_variances(seen: Floats, of_unit: Floats, n_values: int, prior: Floats) -> Floats:
+def fit_variances(seen: Floats, of_unit: Floats, n_days: Floats, prior: Floats) -> Floats:
     """The variances of independent processes whose sum has the `lagged_products` `seen`.
 
     `of_unit` holds the products that each would be expected to give with a variance of 1. The Haar
     wavelet variances at 1, 2, 4, ... 1024 days are nearly independent, so they are fitted by
-    expectation-maximisation of a gamma likelihood, each by how often it fits into the record.
+    expectation-maximisation of a gamma likelihood, each by how often it fits into the days
+    that the values stand for, `n_days` each.
     """
-    seen, of_unit, count = _HAAR @ seen, of_unit @ _HAAR.T, n_values / (1.5 * _WIDTHS)
+    seen, of_unit = _HAAR @ seen, of_unit @ _HAAR.T
+    count = np.minimum(n_days.sum() / _WIDTHS, np.count_nonzero(n_days)) / _OVERLAP
     variance = prior
     for _ in range(_ROUNDS):
         expected = variance @ of_unit + 1e-12
