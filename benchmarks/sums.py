@@ -15,7 +15,7 @@ from service.network.sums import period_sums
 from service.record.tables import records_of
 
 NETWORKS = ("australia", "usa", "colima", "india")
-PERIODS = ["month", "water_year"]
+FEWEST_SUMS = 10
 ROUNDING_MM = 0.002
 SURER = 3  # a sum with gaps of its own serves as truth if its interval is this much narrower
 
@@ -36,7 +36,7 @@ TRIALS: dict[str, Hider] = {
 def sums_of(days: pd.DataFrame) -> pd.DataFrame:
     sums = period_sums(fill_network(records_of(days), Settings()))
     sums["width_mm"] = sums["upper_mm"] - sums["lower_mm"]
-    return sums[sums["period"].isin(PERIODS)].set_index(["station", "period", "start", "days"])
+    return sums.set_index(["station", "period", "start", "days"])
 
 
 def sums_in_doubt(days: pd.DataFrame, truth: pd.DataFrame, hide: Hider) -> pd.DataFrame:
@@ -50,14 +50,20 @@ def sums_in_doubt(days: pd.DataFrame, truth: pd.DataFrame, hide: Hider) -> pd.Da
     return sums[in_doubt & (sums["width_mm"] >= SURER * sums["true_width_mm"])].reset_index()
 
 
+def coverage(days: pd.DataFrame, truth: pd.DataFrame, hide: Hider) -> pd.Series:
+    """The shares of months and of years, water and calendar, that hold the truth."""
+    sums = sums_in_doubt(days, truth, hide)
+    inside = sums["inside"].groupby(sums["period"].str.split("_").str[-1])
+    return inside.mean().where(inside.size() >= FEWEST_SUMS).reindex(["month", "year"])
+
+
 def run() -> None:
     cells: dict[str, list[str]] = {trial: [] for trial in TRIALS}
     for network in NETWORKS:
         days = load(DATA / network)
         truth = sums_of(days)
         for trial, hide in TRIALS.items():
-            sums = sums_in_doubt(days, truth, hide)
-            inside = 100 * sums.groupby("period")["inside"].mean().reindex(PERIODS)
-            cells[trial].append(" / ".join(f"{share:.0f}" for share in inside))
+            shares = (f"{100 * share:.0f}" for share in coverage(days, truth, hide))
+            cells[trial].append(" / ".join(shares).replace("nan", "too few"))
     header = ["Hidden", "Australia", "USA", "Colima", "India"]
     publish("sums", header, [[trial, *row] for trial, row in cells.items()])
