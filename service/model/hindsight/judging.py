@@ -101,12 +101,12 @@ class Judgement:
     def judge(self, fit: Fit, rain_mm: Floats) -> None:
         """Settle each reading's length, and whether to believe it."""
         raw_mm, spans = self.totals.total_mm.copy(), self._unsized_spans()
-        for span in spans:
-            self._adjust(span, raw_mm, fit)
+        for span in spans:  # by a ratio for now, as an offset depends on each reading's length
+            self._adjust(span, raw_mm, fit, may_offset=False)
         if self._anchored:
             self._infer_lengths(fit)
         for span in spans:
-            self._adjust(span, raw_mm, fit)
+            self._adjust(span, raw_mm, fit, may_offset=True)
 
         totals = self.totals
         estimate_mm, variance = totals.expect(fit)
@@ -161,7 +161,7 @@ class Judgement:
         runs = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
         return [order[run] for run in runs if len(run)]
 
-    def _adjust(self, span: Index, raw_mm: Floats, fit: Fit) -> None:
+    def _adjust(self, span: Index, raw_mm: Floats, fit: Fit, may_offset: bool) -> None:
         """Correct these readings by the ratio or the offset that fits them better."""
         totals = self.totals.take(span)
         read_mm, n_days = raw_mm[span], totals.n_days
@@ -176,7 +176,8 @@ class Judgement:
         offset_mm = (read_mm - estimate_mm) @ used / (n_days @ used)
         errors_mm = read_mm - [ratio * estimate_mm, estimate_mm + offset_mm * n_days]
         by_ratio, by_offset = errors_mm**2 @ (used / variance)
-        sound_mm = read_mm / ratio if by_ratio <= by_offset else read_mm - offset_mm * n_days
+        is_offset = may_offset and by_offset < by_ratio
+        sound_mm = read_mm - offset_mm * n_days if is_offset else read_mm / ratio
         self.totals.total_mm[span] = np.where(possible, np.maximum(sound_mm, 0), read_mm)
 
 
