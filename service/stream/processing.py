@@ -11,7 +11,6 @@ from threading import Event
 
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition
 
-from service.record.entries import Origin
 from service.stream import clients, intake, topics, transactions
 from service.stream.clients import Outgoing
 from service.stream.group import MAX_STEP_S, Assignment
@@ -30,11 +29,6 @@ _MOST_MESSAGES, _MOST_S = 150_000, 10  # of one step's publishing; the other sta
 def today() -> int:
     """In UTC, in days since 1970-01-01."""
     return int(time.time() // 86_400)
-
-
-def _is_after(origin: Origin, ends: dict[int, int]) -> bool:
-    _, partition, offset = origin
-    return offset >= ends.get(partition, 0)
 
 
 @dataclass
@@ -104,8 +98,6 @@ class Processing:
         changed = {}
         for name, accepted in batch.own.items():
             partition = self.partitions[self._number(name)]
-            if ends := partition.progress.upgraded:  # what comes before has been merged already
-                accepted = [each for each in accepted if _is_after(each.origin, ends)]
             station = partition.stations.get(name) or HeldStation(name, self.job)
             if station.merge(accepted, batch.rejections):
                 changed[name] = self._pending[name] = partition.stations[name] = station

@@ -137,8 +137,7 @@ class Restorer:
             else:
                 lost = f"{topic.name} was deleted, with any messages that had not been processed"
                 go_on_without(lost, skip_lost=self.skip_lost)
-        if found.readings.name in progress.offsets:
-            progress.upgraded = stored.upgraded
+        progress.upgraded = stored.upgraded
         return progress
 
     def _check_settings(self, stored: Settings) -> None:

@@ -45,7 +45,7 @@ class Progress(BaseModel):
     stations: int = 0
     topic_ids: dict[str, str] = {}  # of the inputs, by name
     offsets: dict[str, dict[int, int]] = {}  # the next to process, by topic and partition
-    upgraded: dict[int, int] = {}  # by readings partition, where the upgrade from format 1 stopped
+    upgraded: bool = False  # from format 1
 
     def offset(self, place: TopicPartition) -> int:
         return self.offsets.get(place.topic, {}).get(place.partition, 0)

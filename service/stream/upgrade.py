@@ -62,7 +62,10 @@ class Upgrade:
     _is_cut: bool = field(default=False, init=False)
 
     def relearn(self, partitions: Mapping[int, HeldPartition]) -> None:
-        """Build these partitions' records from every message that has been sent so far."""
+        """Build these partitions' records from every message that has been sent so far.
+
+        The worker then goes on from the old offsets. What it meets again counts as a resend.
+        """
         places = topics.partitions_of(self.admin, [self.topics.readings.name])
         ends = topics.ends_of(self.admin, places, settled=True)
         readings = self.topics.readings
@@ -79,7 +82,7 @@ class Upgrade:
                 intake.merge(station.record, accepted, before_upgrade=True)
                 station.pack()
         for partition in partitions.values():
-            partition.progress.upgraded = {place.partition: end for place, end in ends.items()}
+            partition.progress.upgraded = True
 
     def take_over(
         self, number: int, partition: HeldPartition, stored: StoredPartition

@@ -52,6 +52,7 @@ class Worker:
         while not self.stop.is_set():
             try:
                 if cause := clients.unreachable(self.connection):
+                    self._refused_at.clear()
                     self._wait(cause)
                 else:
                     self._serve_as_member()

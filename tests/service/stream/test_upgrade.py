@@ -91,8 +91,9 @@ def test_the_last_old_message_still_wins_and_later_resends_change_nothing(site):
         return reading(ARID, date="2020-01-01", pan_mm=value)
 
     send(site, partitions=2)
-    produce(site, [pan(5.0), pan(6.0), pan(5.0)])
+    produce(site, [pan(5.0)])
     released.run(site, "serve", "--until-idle", "--max-rules", "4")
+    produce(site, [pan(6.0), pan(5.0)])  # while no worker runs
     with pytest.raises(StreamError, match="yet to be upgraded"):
         read_stored(site.connection)
     with pytest.raises(StreamError, match="run with --max-rules 4"):
