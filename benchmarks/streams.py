@@ -59,6 +59,10 @@ def tuning() -> Iterator[Stream]:
     angles = rng.uniform(-1.5, 1.5, (LENGTH, 6))
     reach = np.abs(np.exp(1j * angles.cumsum(axis=1)).sum(axis=1) - 3j)
     yield _stream("robot arm", angles, reach + rng.normal(0, 0.2, LENGTH))
+    x, turn = rng.normal(size=(LENGTH, 4)), np.arange(LENGTH) / 300
+    plane = x[:, 0] * np.cos(turn) + x[:, 1] * np.sin(turn)
+    yield _stream("turning plane", x, plane + rng.normal(0, 0.3, LENGTH))
+    yield _lagged("water flow", [y for _, y in datasets.WaterFlow()], [1, 2, 3])
     if DATA.is_dir():
         yield _air("urban NO₂", "NO2(GT)")
         liver = pd.read_csv(DATA / "classic" / "bupa.data")
@@ -82,12 +86,12 @@ def held_out() -> Iterator[Stream]:
     yield _stream("ratio of products", x, ratio + rng.normal(0, 0.1, LENGTH))
     pixels = sklearn_datasets.load_digits().data
     yield _stream("digits' pixels", pixels[:, [19, 20, 21, 27, 29, 35, 36, 37]], pixels[:, 28])
-    x, turn = rng.normal(size=(LENGTH, 4)), np.arange(LENGTH) / 300
-    plane = x[:, 0] * np.cos(turn) + x[:, 1] * np.sin(turn)
-    yield _stream("turning plane", x, plane + rng.normal(0, 0.3, LENGTH))
+    x, walk = rng.normal(size=(LENGTH, 6)), rng.normal(0, 0.03, (LENGTH, 6)).cumsum(axis=0)
+    yield _stream("wandering plane", x, (x * (1 + walk)).sum(axis=1) + rng.normal(0, 0.5, LENGTH))
     sparse = sklearn_datasets.make_sparse_uncorrelated(LENGTH, random_state=0)
     yield _stream("plane with idle inputs", *sparse)
-    yield _lagged("water flow", [y for _, y in datasets.WaterFlow()], [1, 2, 3])
+    local = synth.FriedmanDrift("lea", (750, 1500, 2250), seed=2)
+    yield _river("Friedman 1, local drift", local)
     yield _river("S&P 500 returns", datasets.SP500Stocks())
     flares = ((x, sum(y.values())) for x, y in datasets.SolarFlare())
     yield _river("solar flares", flares)

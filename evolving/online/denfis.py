@@ -64,7 +64,7 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
     >>> from river import datasets, evaluate, metrics
     >>> from evolving import DENFIS
     >>> evaluate.progressive_val_score(datasets.TrumpApproval(), DENFIS(), metrics.MAE())
-    MAE: 0.237597
+    MAE: 0.234418
 
     References
     ----------

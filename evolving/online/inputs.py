@@ -45,7 +45,7 @@ INPUT = np.dtype(
 MAX_MAGNITUDE = 1e100
 """Anything larger counts as missing, like NaN, since its square could overflow."""
 
-MARGIN_IN_RANGES = 4.0
+MARGIN_GROWTH = 4.0
 VARIANCE_MEMORY = 1000.0  # samples
 CODES = (-999999.0, -99999.0, -9999.9, -9999.0, -999.99, -999.9, -999.0, -99.99, -99.9, -99.0)
 """What loggers write for a missing value, beside the positive numbers of three nines or more."""
@@ -127,7 +127,7 @@ def doubt(table: Inputs, values: Floats) -> bool:
     doubtful = False
     for j in range(len(table)):
         if is_present(values[j]) and believed(table[j], values[j]) != values[j]:
-            table[j]["margin"] *= MARGIN_IN_RANGES
+            table[j]["margin"] *= MARGIN_GROWTH
             doubtful = True
     return doubtful
 

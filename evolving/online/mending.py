@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from evolving.online import inputs
+from evolving.online import parameters as p
 from evolving.online.inputs import Input, Inputs
 from evolving.online.system import System
 
@@ -49,4 +50,4 @@ def _set_range(known: Input, low: float, high: float) -> None:
     known["high"] = known["next_high"] = high
     known["origin"], known["variance"] = (low + high) / 2, np.square(high - low) / 12
     known["mean"] = known["previous"] = 0.0
-    known["margin"] = inputs.MARGIN_IN_RANGES * (high - low)
+    known["margin"] = p.FIXED_MARGIN_IN_RANGES * (high - low)

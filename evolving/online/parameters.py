@@ -12,6 +12,7 @@ DTHR = 0.1  # where the user gives none
 # With fixed settings.
 FIXED_MAX_RULES = 32
 FIXED_WIDTH = 2.0
+FIXED_MARGIN_IN_RANGES = 4.0  # a value further outside those seen is taken for a glitch
 FIXED_FORGETTING = 0.97
 FIXED_SHARED_SLOPE = 30.0
 FIXED_LOCAL_SLOPES = 30.0  # divided among the inputs, so that many do not make the rules noisy
@@ -21,6 +22,7 @@ FIXED_EARLY_SAMPLES = 20.0  # n values understate a range, so it is taken as 1 +
 # Self-tuning: the linear parts and the rules.
 MAX_RULES = 64
 WIDTH = 5.0
+MARGIN_IN_RANGES = 10.0
 FORGETTING = 0.95
 AVERAGE_SAMPLES = 200.0  # that a rule's average deviation reaches back over, at most
 AVERAGE_LEAD = 3.0  # before then, it reaches back over the rule's life divided by this
@@ -41,8 +43,9 @@ WEIGHT_OUTLIER_SD = 5.0  # a larger error counts for less, the larger it is
 LEAST_ERROR = 1e-3  # of the target's range, so that exact samples do not fix the weights for good
 
 # Self-tuning: square steps from one sample to the next, in variances of the inputs.
-USUAL_STEPS = 2.0  # past so many times the usual one, the recent past counts for less
-LEAST_SQUARE_STEP, MOST_SQUARE_STEP = 1e-6, 8.0
+SLOW_SQUARE_STEP = 1.8  # inputs whose usual one is less move slowly; independent samples give 2
+NEAR_SQUARE_STEP = 1.0  # within this, the recent past counts in full
+MOST_SQUARE_STEP = 8.0  # that one sample adds to the usual one
 
 # Self-tuning: the scale.
 SPAN_SD = 3.5  # standard deviations to the unit of distance, which is a uniform input's range

@@ -1,12 +1,12 @@
 """A system's prediction for one sample, and how far it may be out.
 
     ŷ = L + w₁ Σ sⱼ δⱼ + w₂ Σ sⱼ (aⱼ - δⱼ) + w₃ (Σ sⱼ mⱼ - L)          the rules
-          + g (w₄ (R - L) + w₅ e / (1 + D²)²)                          the recent past
+          + w₄ g (R - L) + w₅ e / (1 + D²)²                            the recent past
 
 L is the lasting linear part and R the recent one. Rule j has the share sⱼ, the linear deviation δⱼ
 with its average over time aⱼ, and the mean target mⱼ. The last sample had the error e, and lies D
-standard deviations away. g falls below 1 where D is unusually large: such a sample is not the next
-in the stream, and the recent past says little of it. With fixed settings, w = (1, 0, 0, 0, 0).
+standard deviations away. Where inputs usually move slowly, a sample far from the last is not the
+next in the stream, and g falls below 1. With fixed settings, w = (1, 0, 0, 0, 0).
 """
 
 from __future__ import annotations
@@ -46,21 +46,22 @@ def predict(system: System) -> tuple[float, float, int]:
         parts[LOCAL_MEAN] = local_mean - lasting
 
         summary, step = system.summary[0], square_step(system)
-        usual = max(summary["square_step"], p.LEAST_SQUARE_STEP)
-        g = usual / (usual + max(step - p.USUAL_STEPS * usual, 0.0))
+        slowness = max(p.SLOW_SQUARE_STEP - summary["square_step"], 0.0)
+        g = 1.0 / (1.0 + slowness * max(step - p.NEAR_SQUARE_STEP, 0.0))
         parts[RECENT] = g * (least_squares.output(system.recent.coefficients, terms) - lasting)
-        parts[LAST_ERROR] = g * summary["last_error"] / (1.0 + step) / (1.0 + step)
+        parts[LAST_ERROR] = summary["last_error"] / (1.0 + step) / (1.0 + step)
     return lasting + least_squares.output(system.weights.coefficients, parts), lasting, n_nearest
 
 
 @inner_loop
 def square_step(system: System) -> float:
     """D²: the mean square of the way from the last sample, in standard deviations."""
-    n_premise, total = len(system.rules.clusters.scales), 0.0
-    for j in range(1, 1 + n_premise):
+    n_varied, total = 0, 0.0
+    for j in range(1, 1 + len(system.rules.clusters.scales)):
         step = (system.terms[j] - system.inputs[j]["previous"]) * system.inputs[j]["precision"]
         total += step * step
-    return total / max(n_premise, 1)
+        n_varied += int(system.inputs[j]["precision"] > 0)
+    return total / max(n_varied, 1)
 
 
 @inner_loop

@@ -23,10 +23,11 @@ PRIOR_STEP = 1.2
 def rescale(system: System) -> None:
     """Bring the margins, scales and priors up to date with the table of inputs."""
     clusters, zoom = system.rules.clusters, system.summary[0]["zoom"]
+    margin_in_ranges = p.MARGIN_IN_RANGES if system.tuned else p.FIXED_MARGIN_IN_RANGES
     for j in range(len(system.inputs)):
         known = system.inputs[j]
         extent, count = inputs.seen_range(known), known["count"]
-        known["margin"] = max(known["margin"], inputs.MARGIN_IN_RANGES * extent)
+        known["margin"] = max(known["margin"], margin_in_ranges * extent)
         if not (j and extent):
             continue
         if j <= len(clusters.scales):
