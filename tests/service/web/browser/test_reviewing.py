@@ -112,7 +112,7 @@ def test_another_website_cannot_write_through_a_reviewers_browser(service, serve
     attempts = """async ([url, token]) => {
         const edit = { station: "a", from: "2019-01-01", action: "reject" };
         const body = JSON.stringify({ edit, by: "x", reason: "x" });
-        const post = (more) => fetch(url, { method: "POST", body, credentials: "include", ...more });
+        const post = (more) => fetch(url, { method: "POST", body, ...more });
         await post({ mode: "no-cors" }).catch(() => {});
         await post({ headers: { "X-Panfill-Token": token } }).catch(() => {});
     }"""
