@@ -1,7 +1,7 @@
 """`panfill watch` on a folder of 200 stations of 40 years, beside running `panfill fill` again.
 
 They stand in districts of 25, about 50 km apart and with nearly the same weather, so that a new row
-also refills those that borrow from its station. Set PANFILL_STATIONS for fewer.
+also refills those that borrow from its station. Set BENCHMARK_STATIONS for fewer.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from benchmarks.figure import Figure
 from simulators.synthetic import network
 
 PANFILL = Path(sys.executable).with_name("panfill")
-STATIONS, YEARS = int(os.environ.get("PANFILL_STATIONS", "200")), 40
+STATIONS, YEARS = int(os.environ.get("BENCHMARK_STATIONS", "200")), 40
 TRIALS, IDLE_S = 3, 15
 PEER = "`fill` of the folder again"
 
@@ -75,7 +75,7 @@ def run() -> Iterator[Figure]:
         last_rows, output = write_folder(folder), Path(scratch, "filled.csv")
         started_s = time.perf_counter()
         fill = [PANFILL, "fill", folder, "-o", Path(scratch, "again.csv")]
-        subprocess.run(fill, check=True, capture_output=True)
+        subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
         fill_s, started_s = time.perf_counter() - started_s, time.perf_counter()
 
         command = [PANFILL, "watch", folder, "--port=0", "-o", output]

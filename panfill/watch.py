@@ -24,7 +24,6 @@ from service.model.settings import Settings
 from service.stream.logs import log_to_stderr
 
 if TYPE_CHECKING:
-    from service.web.board import Board
     from service.web.watch import Snapshot, Watch, Writer
 
 Folder = Annotated[
@@ -74,8 +73,9 @@ def watch(
         from service.web.watch_comparisons import Comparisons
 
         comparisons = Comparisons(board, Lineup.parse(compare, refit_every, refit_window), settings)
-    writers = _writers(outputs, report, board)
-    running = Watch(watched, board, settings, writers, comparisons, outputs.options)
+    running = Watch(
+        watched, board, settings, _writers(outputs), comparisons, report, outputs.options
+    )
     with watching(running, address, f"Watching {folder.resolve().name}"):
         for _ in running.steps(progress):
             pass
@@ -94,9 +94,8 @@ def watching(running: Watch, address: Address, label: str) -> Iterator[None]:
         yield
 
 
-def _writers(outputs: Outputs, report: Path | None, board: Board) -> Mapping[str, Writer]:
+def _writers(outputs: Outputs) -> Mapping[str, Writer]:
     """One for each output, so that one that is locked or slow holds up no other."""
-    from service.web.report import write_report
 
     def write_file(only: Outputs, snapshot: Snapshot, _: set[str]) -> None:
         only.write(snapshot.stations, snapshot.provenance, snapshot.edits)
@@ -111,6 +110,4 @@ def _writers(outputs: Outputs, report: Path | None, board: Board) -> Mapping[str
             writers[str(path)] = partial(write_file, replace(nothing, **{table: path}))
     if outputs.database:
         writers[str(outputs.database)] = write_database
-    if report:
-        writers[str(report)] = lambda *_: write_report(report, board)
     return writers

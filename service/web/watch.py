@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from wsgiref.types import WSGIApplication
 
@@ -32,6 +33,7 @@ from service.web.background import Background
 from service.web.board import Board, Notice
 from service.web.metrics.folder import FolderMetrics
 from service.web.metrics.server import metrics_app
+from service.web.report import write_report
 
 if TYPE_CHECKING:
     from service.web.watch_comparisons import Comparisons
@@ -46,8 +48,12 @@ class Snapshot(NamedTuple):
     """The network after one step, for other threads to read."""
 
     stations: Sequence[Filled] = ()  # by name
-    edits: Sequence[Edit] = ()
+    records: Mapping[str, Record] = {}
     provenance: Provenance = Provenance()
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [edit for each in self.stations for edit in self.records[each.name].edits]
 
 
 # It is also given the names of the stations that have changed since it last succeeded.
@@ -73,6 +79,7 @@ class Watch:
         settings: Settings,
         writers: Mapping[str, Writer],
         comparisons: Comparisons | None = None,
+        report: Path | None = None,
         options: Mapping[str, object] = {},
     ) -> None:
         self.folder, self.board = folder, board
@@ -88,10 +95,12 @@ class Watch:
         self._notices: dict[str, Notice] = {}
         self._has_started = False
         self._writers = [Background(k, partial(self._write, w)) for k, w in writers.items()]
+        self._report = report and Background(str(report), lambda _: write_report(report, board))
+        self._writers += [self._report] if self._report else []
         self._tasks, self._registry = [*self._writers], CollectorRegistry()
         if comparisons:
             self._registry.register(comparisons)
-            self._tasks.append(Background("Comparing", partial(comparisons.update, self._records)))
+            self._tasks.append(Background("Comparing", partial(self._compare, comparisons)))
         self._registry.register(FolderMetrics(folder))
         for name, meaning, value in (
             ("stations", "Stations held.", lambda: len(self.filled)),
@@ -207,8 +216,8 @@ class Watch:
         for note in provenance.notes:
             if note not in self._snapshot.provenance.notes:
                 log.info("Note: %s", note)
-        edits = [edit for name in names for edit in self._records[name].edits]
-        self._snapshot = Snapshot([self.filled[name] for name in names], edits, provenance)
+        stations = [self.filled[name] for name in names]
+        self._snapshot = Snapshot(stations, {n: self._records[n] for n in names}, provenance)
         self.board.describe(provenance)
 
     def _fail(self, name: str, error: Exception) -> None:
@@ -218,6 +227,11 @@ class Watch:
 
     def _write(self, writer: Writer, changed: set[str]) -> None:
         writer(self._snapshot, changed)
+
+    def _compare(self, comparisons: Comparisons, changed: set[str]) -> None:
+        comparisons.update(self._snapshot.records, changed)
+        if self._report:  # which shows the scores too
+            self._report.request(changed)
 
     def _failed_outputs(self) -> int:
         return sum(task.problem is not None for task in self._writers)

@@ -33,8 +33,11 @@ class Comparisons(Collector):
             elif self._only is None or name in self._only:
                 if name not in self._stations:
                     self._stations[name] = Comparison(name, self._lineup, self._settings)
-                self._board.add_scores(name, self._stations[name].update(record))
-                self.standings[name] = self._stations[name].status()
+                comparison = self._stations[name]
+                # All of them, since the board forgets a station that was gone for a moment.
+                scores = comparison.update(record) + comparison.scored.scores()
+                self._board.add_scores(name, scores)
+                self.standings[name] = comparison.status()
 
     def collect(self) -> Iterator[Metric]:
         return comparator_metrics(self.standings.copy().items())
