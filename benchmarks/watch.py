@@ -73,9 +73,11 @@ def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, "records")).mkdir()
         last_rows, output = write_folder(folder), Path(scratch, "filled.csv")
+        fill = [PANFILL, "fill", "-o", Path(scratch, "again.csv")]
+        few = sorted(folder.iterdir())[:2]  # so that compiling is not timed
+        subprocess.run([*fill, *few], check=True, stdout=subprocess.DEVNULL)
         started_s = time.perf_counter()
-        fill = [PANFILL, "fill", folder, "-o", Path(scratch, "again.csv")]
-        subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*fill, folder], check=True, stdout=subprocess.DEVNULL)
         fill_s, started_s = time.perf_counter() - started_s, time.perf_counter()
 
         command = [PANFILL, "watch", folder, "--port=0", "-o", output]
