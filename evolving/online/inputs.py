@@ -45,6 +45,7 @@ INPUT = np.dtype(
 MAX_MAGNITUDE = 1e100
 """Anything larger counts as missing, like NaN, since its square could overflow."""
 
+ROUNDING = 1e-13  # the share by which computed values differ where they should be equal
 MARGIN_GROWTH = 4.0
 VARIANCE_MEMORY = 1000.0  # samples
 CODES = (-999999.0, -99999.0, -9999.9, -9999.0, -999.99, -999.9, -999.0, -99.99, -99.9, -99.0)
@@ -74,9 +75,9 @@ def is_code(value: float) -> bool:
 
 @inner_loop
 def seen_range(known: Input) -> float:
-    """The range of an input, or zero if it is too small to divide by."""
+    """The range of an input, or zero if it is only rounding, or too small to divide by."""
     extent: float = known["high"] - known["low"]
-    return extent if extent > 1 / MAX_MAGNITUDE else 0.0
+    return extent if extent > max(ROUNDING * abs(known["high"]), 1 / MAX_MAGNITUDE) else 0.0
 
 
 @inner_loop

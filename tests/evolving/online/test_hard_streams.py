@@ -38,6 +38,15 @@ def test_identical_samples_then_varied_ones(model, jitter):
     assert late_rmse(model) < 0.15
 
 
+def test_rounding_in_the_first_values_is_not_taken_for_a_range(model):
+    twin = model.clone()
+    exact = late_rmse(twin, lambda a, t: {"c": 0.3 if t < 5 else t % 7}, n=40)
+    rounded = late_rmse(
+        model, lambda a, t: {"c": (0.3, 0.1 + 0.2)[t % 2] if t < 5 else t % 7}, n=40
+    )
+    assert rounded == pytest.approx(exact)
+
+
 def test_what_was_learned_survives_identical_samples(model):
     late_rmse(model)
     for _ in range(15_000):
