@@ -34,7 +34,7 @@ from service.model.hindsight.variances import (
 )
 from service.physics import radiation
 
-_NEGLIGIBLE_SHARE = 0.02
+_NEGLIGIBLE_SHARE, _LEAST_TERM_SD = 0.02, 0.05
 _WEATHER_SHAPES = np.exp(-LAGS / np.array(hp.WEATHER_DAYS)[:, None])
 WEATHER_CORRELATION = np.average(_WEATHER_SHAPES, axis=0, weights=np.square(hp.WEATHER_SD))
 
@@ -104,10 +104,8 @@ class Design:
         self.channels = today = _physical(standard)
         usual = Channels(*map(np.mean, today))
         shared, self.penpan_mm = self._shared_terms(history, today, usual)
-        # The terms are not linear in the weather, so its mean alone would give too little.
-        of_mean, _ = self._shared_terms(history, _physical(baseline), usual)
-        missed = imputation.fit_season(shared - of_mean, self._waves, self.has_weather)
-        shared[:, ~self.has_weather] += missed @ self._waves[:, ~self.has_weather]
+        of_baseline, _ = self._shared_terms(history, _physical(baseline), usual)
+        shared[:, ~self.has_weather] += self._missed(shared - of_baseline, of_baseline)
         self.rain_noise = terms.rain_noise(today.log_rain, day_before(today.log_rain))
         unmeasured = 1 - known[[RH, WIND], : history.n_days].mean(axis=1)
         self.doubt = float(1 + hp.UNMEASURED_DOUBT * unmeasured.sum())
@@ -115,9 +113,12 @@ class Design:
         size = terms.effect_size(self.penpan_mm)
         # The pan is read on the next morning, so part of its day is filed under tomorrow.
         lasting = np.array([today.tmax_c, today.tmin_c, today.log_rain, self.penpan_mm])
+        # Without weather the live rules saw only the season, so they give their usual deviation.
+        rules_mm = history.padded(history.live.notes["rules_mm"])
+        usual_mm = imputation.fit_season(rules_mm, self._waves, self.has_weather) @ self._waves
         groups = [
             (shared, terms.PRIOR_SD),
-            (history.padded(history.live.notes["rules_mm"]) * self.has_weather, hp.RULES_SD),
+            (np.where(self.has_weather, rules_mm, usual_mm), hp.RULES_SD),
             (standard[N_CHANNELS:] * size, p.EXTRA_SD),
             (day_after(lasting) - lasting, hp.TOMORROW_SD),
         ]
@@ -125,7 +126,8 @@ class Design:
         if hp.SEASON_EFFECT * np.abs(errors).max() > _NEGLIGIBLE_SHARE:
             groups.append((errors * (self.penpan_mm + 1) * ~self.has_weather, hp.SEASON_EFFECT))
         if borrowed:
-            own = departures[:N_CHANNELS] * (borrowed.weather != 0)
+            compared = (known[:N_CHANNELS] & (borrowed.weather != 0)).any(axis=1)
+            own = self._departures[:N_CHANNELS][compared]
             donated = own * size, borrowed.pans * size, borrowed.level * size
             groups += zip(donated, hp.DONOR_TERM_SD, strict=True)
         groups = [(np.atleast_2d(values), sd) for values, sd in groups]
@@ -146,6 +148,23 @@ class Design:
         sky = day_before(physics.total_mm), self.top_mj_m2, ~self._known[CLEARNESS]
         shared = terms.terms(history.day, today, yesterday, usual, physics, *sky)
         return np.array(shared), physics.total_mm
+
+    def _missed(self, differences: Floats, of_baseline: Floats) -> Floats:
+        """What the terms lack on days without weather, since they are not linear in it.
+
+        That is how those of the real weather differ from those of the season and the donors alone.
+        """
+        seen, waves = self.has_weather, self._waves
+        by_season = imputation.fit_season(differences, waves, seen)
+        missed = by_season @ waves[:, ~seen]
+        if self._borrowed:
+            anomalies = of_baseline - imputation.fit_season(of_baseline, waves, seen) @ waves
+            anomalies /= np.maximum(anomalies.std(axis=1, keepdims=True), _LEAST_TERM_SD)
+            known = anomalies * seen
+            ridged = known @ known.T + hp.MISSED_PRIOR_DAYS * np.eye(len(known))
+            slopes = np.linalg.solve(ridged, known @ (differences - by_season @ waves).T)
+            missed += slopes.T @ anomalies[:, ~seen]
+        return np.asarray(missed)
 
     def sensor_effects(self, days: Mask) -> Floats:
         """For each channel, the share by which PenPan would change on these days, had it stood to

@@ -15,7 +15,7 @@ WEATHER_SD = (0.15, 0.15, 0.08, 0.05)  # judged: their sizes, until the station 
 
 # The smoother
 SCALE_FLOOR_MM = 3.0  # fitted: added to evaporation before a level is taken relative to it
-MEAN_LEVEL_SD = 0.3  # fitted: prior of the whole record's level, so that the levels average zero
+MEAN_LEVEL_SD = 0.2  # fitted: prior of the whole record's level, so that the levels average zero
 DRIFT_DAYS = 600.0  # fitted: how long the drift of a coefficient lasts
 TOMORROW_SD = (0.08, 0.05, 0.06, 0.1)  # judged: priors of tomorrow's tmax, tmin, rain and PenPan
 RULES_SD = 0.5  # judged: prior of the weight of the rules' deviation
@@ -47,6 +47,7 @@ DONOR_PRIOR_DAYS = 20.0  # fitted: days on which the station is taken to follow 
 DONOR_SLOPE = 0.7  # judged: by this slope
 DONOR_CLIP = 5.0  # judged: a donor counts as within this many mean deviations of the donors' median
 DONOR_PAN_DAYS = 30  # fitted: a donor's pan is taken against its own mean over this reach
+MISSED_PRIOR_DAYS = 300.0  # fitted: days before what the donors' terms miss is half believed
 DONOR_TERM_SD = (0.3, 1.0, 0.5)  # judged: priors of the donors' weather, pans and median level
 
 # Spells and steps
