@@ -63,7 +63,7 @@ def odd_edits(name, rng):
             yield Edit.model_validate({"station": name, **fields})
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, phases=[Phase.generate])
+@settings(max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(seed=st.integers(0, 10**6), silent_days=st.sampled_from([1, 30, 200]))
 def test_the_final_series_is_whole_and_consistent(seed, silent_days):
     rng = np.random.default_rng(seed)

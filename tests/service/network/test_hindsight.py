@@ -72,7 +72,7 @@ def test_zeros_on_days_off_are_not_readings_even_in_the_first_weeks(table):
 
 @pytest.mark.parametrize("totals", [True, False])
 def test_an_ambiguous_record_has_intervals_and_sums_that_hold_both_views(table, totals):
-    pan_mm = table.pan_mm[:730] * (0.7 if totals else 1.4)
+    pan_mm = (table.pan_mm[:730] * (0.7 if totals else 1.4)).round(1)
     read_mm = (pan_mm + pan_mm.shift(fill_value=0) * totals).where(pan_mm.index % 2 == 1).round(1)
     for live in (False, True):
         station = filled(pd.DataFrame({"date": table.date[:730], "pan_mm": read_mm}), live=live)
