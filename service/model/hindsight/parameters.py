@@ -33,6 +33,7 @@ UNMEASURED_DOUBT = (
 PHYSICS_SD = 0.09  # fitted: how far a pan's mean may be from PenPan's, times the doubt squared
 UNREAD_SEASON_SD = 0.038  # fitted: of a season in which the pan is never read, times the same
 LASTING_SD = 0.025  # fitted: of changes too slow for a record to show their size, times the same
+LASTING_NOISE = 0.25  # fitted: what such changes add to the noise's variance, as a share of it
 LASTING_DAYS = 1500.0  # judged: their time scale
 
 # Donors

@@ -165,7 +165,7 @@ class Smoother:
         )
         shifts = slice(n_terms - len(self._shifts), n_terms)
         shifts_sd = np.linalg.norm(root[:, shifts], axis=0)
-        fit = self._fit(fitted_mm, state_mm2)
+        fit = self._fit(fitted_mm, state_mm2)._replace(noise_mm2=self.noise_mm2 * unseen.noise)
         alike = self.carry, self.guesses.correlation
         return Solution(
             fit, loadings, uncertainty, *alike, change[shifts], shifts_sd, lasting_sd_mm

@@ -16,10 +16,12 @@ LASTING_CORRELATION = np.exp(-LAGS / hp.LASTING_DAYS)
 
 
 class Unseen(NamedTuple):
-    """Shares of each day's scale: curves for the seasons, and the lasting level's deviation."""
+    """Curves for the seasons and the lasting level's deviation, as shares of each day's scale,
+    and the factor on the noise's variance."""
 
     seasons: Floats
     lasting_sd: Floats
+    noise: Floats
 
 
 def unseen_errors(history: History, read: Mask, wander: float, doubt: float) -> Unseen:
@@ -30,7 +32,8 @@ def unseen_errors(history: History, read: Mask, wander: float, doubt: float) -> 
     since, until = days_from(history, read) + 1e-9
     age = -np.expm1(-2 / hp.LASTING_DAYS / (1 / since + 1 / until + 1e-12))
     lasting = wander + (hp.LASTING_SD * doubt**2) ** 2
-    return Unseen(seasons * hp.UNREAD_SEASON_SD * doubt**2, np.sqrt(lasting * age))
+    seasons *= hp.UNREAD_SEASON_SD * doubt**2
+    return Unseen(seasons, np.sqrt(lasting * age), 1 + hp.LASTING_NOISE * age)
 
 
 def days_from(history: History, read: Mask) -> Floats:
