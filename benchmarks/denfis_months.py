@@ -1,6 +1,6 @@
 """The library's DENFIS on monthly means, as `panfill compare` tests it: in three folds.
 
-Its defaults were chosen with Australia and Colima in view, and with none of the other networks.
+Its defaults were chosen on Australia and Colima.
 """
 
 from __future__ import annotations
@@ -19,8 +19,8 @@ NETWORKS = {
     "Turkey": "turkey/monthly.csv",
     "United States": "usa/daily.csv",
     "India": "india/daily.csv",
-    "Australia (in view)": "australia/daily.csv",
-    "Colima (in view)": "colima/daily.csv",
+    "Australia (tuning)": "australia/daily.csv",
+    "Colima (tuning)": "colima/daily.csv",
 }
 
 
