@@ -22,7 +22,7 @@ import python_calamine
 import webencodings
 
 from service.files.delimited import read_delimited
-from service.files.folder import has_record_name, is_hidden
+from service.files.folder import OPTION_FILES, has_record_name, is_hidden
 from service.files.formats import ghcn
 from service.files.notes import NoTableError, Notes, RecordError, counted, some
 from service.files.options import Layout
@@ -41,6 +41,7 @@ MAX_CELLS = 200_000_000  # of a Parquet file, which can be tiny and still hold m
 MAX_MEMBERS = 10_000  # of a zip
 _MOST_EMPTY_CELLS = 2_000_000  # in the box around a worksheet's values, each of which takes memory
 
+_OPTIONS = {name: option for option, name in OPTION_FILES.items()}
 _LONE_RETURN = re.compile(r"\r(?=[^\n])")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # as the error handler `surrogateescape` keeps them
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
@@ -65,8 +66,9 @@ class InputFile:
         text, encoding = decode(self.data(), self.layout.encoding)
         if _LONE_RETURN.search(text, 0, 1 << 20):
             text = _LONE_RETURN.sub("\n", text)
-        if text[:1000].rstrip("\0").count("\0") > 20:
-            raise RecordError(f"cannot read {self.path} as text. Name its encoding by --encoding.")
+        if len(re.findall("\0+", text[:1000])) > 20:
+            fix = "Name its encoding by --encoding, such as utf-16-le."
+            raise RecordError(f"cannot read {self.path} as text. {fix}")
         if text.isascii() or not _STRAY_BYTES.search(text):
             return text.encode(), ""
         lines = [i for i, line in enumerate(text.split("\n"), 1) if _STRAY_BYTES.search(line)]
@@ -149,6 +151,8 @@ def _members(path: Path, data: bytes, notes: Notes, depth: int) -> Iterator[tupl
             if has_record_name(name):
                 content = load(path / name, archive.read(member))
                 yield from _members(path / name, content, notes, depth - 1)
+            elif option := _OPTIONS.get(name.name.lower()):
+                notes.add(str(path), f"did not use {name}; unpack it, and give it with --{option}")
             else:
                 notes.add(str(path), f"passed over what is not a record: {name}")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from service.files.alignment import check_alignment
 from service.files.extract import extract, has_dates
 from service.files.formats import PLAIN_TABLE, Format, recognise
 from service.files.mapping import KEY_FIELDS, resolve, stated_facts
@@ -15,7 +16,8 @@ from service.files.names import identity, stem
 from service.files.notes import Notes, RecordError, UnknownLayoutError, first, quoted, some
 from service.files.options import Layout
 from service.files.part import Part
-from service.files.registers import unfold, with_period, without_period
+from service.files.periods import with_period, without_period
+from service.files.registers import unfold
 from service.files.sheet import Sheet, key
 from service.files.sites import Facts, read_donors
 from service.files.template import looks_like, template
@@ -32,9 +34,10 @@ class Understood(NamedTuple):
     stations: set[str]  # their identities
     parts: list[Part]
     rows: Part  # those of days or months that had all their cells, as dated and without values
-    mapped: set[str]  # the fields that the user found in columns of other names
+    mapped: set[str]  # the fields whose columns' names or format do not vouch for their units
     sought: dict[tuple[str, str], bool]  # whether the sheet has each field's column as mapped
     remark: str  # for a message that a column was not found
+    empty_last_column: str  # its name, if the header could have one too many
     given_facts: Facts  # by the user
     assumed_facts: Facts  # by the format
     unnamed_pan: UnknownLayoutError | None  # if a column that went unused looks like the pan
@@ -63,7 +66,7 @@ def understand(
             understood.append(_understood(sheet, user, recognise(sheet, formats), path, notes))
         except UnknownLayoutError as error:
             unknown.append(error)
-            notes.add(sheet.origin, "ignored: it has no dated values that panfill knows")
+            notes.add(sheet.origin, f"ignored: {error.problem.removeprefix(f'{sheet.origin}: ')}")
     if not understood:
         raise unknown[0]
     return understood
@@ -71,6 +74,7 @@ def understand(
 
 def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: Notes) -> Understood:
     plain, name = known is PLAIN_TABLE, stem(path)
+    empty_last_column = check_alignment(sheet)
     sheet, built_in = unfold(sheet, user, notes) if plain else known.read(sheet, notes)
     layout = resolve(sheet, built_in, user, notes)
     if dated := with_period(sheet, layout, notes):
@@ -94,7 +98,7 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
     may_have_pan = any(looks_like("pan_mm", header) or sheet.remark for header in ignored)
     parts, rows = extract(sheet, layout, name, notes)
     stations = {identity(station) for part in parts for station in part.names if station}
-    found = user.columns.keys() & layout.columns.keys()
+    found = layout.columns.keys() & (layout if plain else user).columns.keys()
     name_fact = {"name": layout.proper_name} if layout.proper_name else {}
     donors = read_donors(sheet, layout, stations)
     sought = [(field, column) for field in user.columns for column in user.sources(field)]
@@ -109,6 +113,7 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
         mapped={field for field in found if key(layout.sources(field)[0]) != key(field)},
         sought={(field, column): bool(sheet.find(column)) for field, column in sought},
         remark=sheet.remark,
+        empty_last_column=empty_last_column if plain else "",
         given_facts={station: {**user.site, **donors.get(station, {})} for station in stations},
         assumed_facts=dict.fromkeys(stations, built_in.site | stated.site | name_fact),
         unnamed_pan=_unknown(sheet, "pan_mm") if lacks_pan and may_have_pan else None,

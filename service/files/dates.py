@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from service.files.notes import Notes, RecordError
 from service.files.options import DateOrder
-from service.files.sheet import Sheet, distinct
+from service.files.sheet import Sheet, distinct, key
 
 Dates = NDArray[np.datetime64]
 
@@ -34,6 +34,7 @@ _YEAR_LAST = re.compile(r"^([0-3]\d)([0-3]\d)((?:19|20)\d\d)$")  # 19 and 20 can
 _SIX = re.compile(r"^(\d\d)(\d\d)(\d\d)$")
 _YEAR_MONTH = re.compile(r"(18|19|20)\d\d(0[1-9]|1[0-2])")
 _TOKEN = re.compile(r"\d{1,13}|[a-z]+")
+_DAY = re.compile(r"(\D*?)0?([1-9]|[12]\d|3[01])(?:st|nd|rd|th)?(\D*)")
 SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _RECENT_SERIAL = 30_000  # 1982; as years and days, these would be of the 1930s and 1940s
 _ORDINAL = re.compile(r"((?:18|19|20)\d\d)[-/ ]?(\d{3})")
@@ -87,13 +88,35 @@ def dates_of_parts(sheet: Sheet, headers: dict[str, str]) -> Dates:
     return np.where(real & (parts["year"] > 0), dates, np.datetime64("NaT", "D"))
 
 
+def numbered_columns(headers: Sequence[str]) -> dict[str, dict[int, int]]:
+    """Columns that run through the days of a month, or else the months of a year.
+
+    Each run goes by what its names share, such as `evap` of `Evap1`, and gives each one's number by
+    its index.
+    """
+    keys = list(map(key, headers))
+    runs: dict[str, dict[int, int]] = {}
+    for index, match in enumerate(map(_DAY.fullmatch, keys)):
+        if match:
+            runs.setdefault(match[1] + match[3], {})[index] = int(match[2])
+    days = {
+        name: numbers
+        for name, numbers in runs.items()
+        if len(numbers) >= 28 and sorted(numbers.values()) == list(range(1, len(numbers) + 1))
+    }
+    months = {index: MONTHS[each] for index, each in enumerate(keys) if each in MONTHS}
+    return days or ({"": months} if sorted(months.values()) == list(range(1, 13)) else {})
+
+
 def _are_years_and_days(
     sheet: Sheet, header: str, texts: list[str], codes: NDArray[np.int32]
 ) -> bool:
     """Whether numbers such as 20001 are a year and its day, and not a spreadsheet's day count."""
     numbers = np.array([int(text) for text in texts if re.fullmatch(r"\d{4,5}", text)])
-    if len(numbers) <= len(texts) / 2 or not np.isin(numbers % 1000, range(1, 367)).all():
+    fitting = np.isin(numbers % 1000, range(1, 367))
+    if len(numbers) <= len(texts) / 2 or fitting.mean() < 0.95:  # the rest are slips or footers
         return False
+    numbers = numbers[fitting]
     today = (date.today() - SPREADSHEET_DAY_ZERO).days
     if np.ptp(numbers // 1000) or not 10_000 <= numbers.min() <= today:
         return len(numbers) > 2 or any(len(text) == 5 for text in texts)

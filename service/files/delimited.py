@@ -16,11 +16,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from service.files.dates import numbered_columns
 from service.files.notes import NoTableError, Notes, RecordError, counted, some
 from service.files.sheet import (
     HEAD_ROWS,
     Row,
     Sheet,
+    filled,
     find_header,
     headed,
     is_value,
@@ -30,7 +32,6 @@ from service.files.sheet import (
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first
 _BLOCK_BYTES = 1 << 20  # no row may be longer
-_SELDOM_FILLED = re.compile(r"(?i)$|remark|comment|note")
 
 
 class _Rows(NamedTuple):
@@ -60,7 +61,7 @@ def read_delimited(
     try:
         by_width = _split(origin, memoryview(text)[start:], separator, len(names), first_line)
         if measured:
-            names, below = _aligned(origin, names, below, by_width, notes)
+            names, below = _without_gaps(origin, names, below, by_width, notes)
         rows, short = _fitted(origin, by_width, names, separator, notes)
     except RecordError:
         if not any(2 * sum(map(is_value, cells)) >= len(cells) > 1 for _, cells in body) and all(
@@ -68,7 +69,9 @@ def read_delimited(
         ):
             raise NoTableError(f"{origin} holds no table.") from None
         raise
-    return Sheet(origin, *rows, titles, below=below, short_lines=short, separator=separator)
+    return Sheet(
+        origin, *rows, titles, below=below, short_lines=short, separator=separator, by_position=True
+    )
 
 
 def _first_lines(text: bytes) -> list[bytes]:
@@ -90,8 +93,15 @@ def separator_of(text: bytes) -> str:
 
     # Spaces also stand inside names and dates, so they separate only where nothing else does.
     best = max(_SEPARATORS, key=score)
+    if best == "," and 2 * sum(map(_has_spaces_and_decimal_commas, lines)) > len(lines):
+        return " "
     spaced = sum(best not in line and values(line, " ") > 1 for line in lines)
     return " " if spaced > sum(best in line and values(line, best) > 0 for line in lines) else best
+
+
+def _has_spaces_and_decimal_commas(line: str) -> bool:
+    holding = [cell for cell in line.split() if "," in cell]
+    return len(holding) > 1 and all(re.fullmatch(r"[-+]?[\d.]+,\d+", cell) for cell in holding)
 
 
 def _without_padding(text: bytes, separator: str) -> bytes:
@@ -205,43 +215,21 @@ def _unclosed(origin: str, line: int) -> RecordError:
     )
 
 
-def _filled(column: pa.ChunkedArray) -> NDArray[np.bool_]:
-    lengths = pc.binary_length(pc.ascii_trim_whitespace(column)).fill_null(0)
-    return np.asarray(lengths.to_numpy() > 0)
-
-
-def _aligned(
+def _without_gaps(
     origin: str, names: list[str], below: list[list[str]], by_width: dict[int, _Rows], notes: Notes
 ) -> tuple[list[str], list[list[str]]]:
-    """The header, once it is sure to stand above its own values.
-
-    Editors drop empty last cells. But if the last column has no values at all, the header may have
-    a cell too many anywhere, and each value would be read under its neighbour's name.
-    """
+    """The header without its empty cells, if the rows have a cell for each name and no more."""
     named = [index for index, name in enumerate(names) if name]
-    needed = [index for index, name in enumerate(names) if not _SELDOM_FILLED.match(name)]
-
-    def filled(index: int) -> int:
-        parts = (rows for width, rows in by_width.items() if width > index)
-        return sum(int(_filled(rows.cells.column(index)).sum()) for rows in parts)
-
-    counts = {width: rows.cells.column(0).length() for width, rows in by_width.items() if width > 1}
-    usual = max(counts, key=counts.__getitem__, default=len(names))
-    gaps = [index for index in range(named[0], named[-1]) if not names[index] and filled(index)]
-    if not needed or not (gaps or usual <= needed[-1]):
+    widths = Counter({width: len(rows.lines) for width, rows in by_width.items() if width > 1})
+    if not widths or widths.most_common(1)[0][0] != len(named) or all(names[: len(named)]):
         return names, below
-    reaching = filled(needed[-1])
-    if reaching > min(2, counts[usual] // 10) + counts[usual] / 1000:  # more than a footer or two
+    if any(filled(c).any() for rows in by_width.values() for c in rows.cells.columns[len(named) :]):
         return names, below
-    if gaps and usual == len(named) and not reaching:
-        notes.add(origin, "passed over the header's empty cells, which the rows do not have")
-        units = [[row[index] for index in named if index < len(row)] for row in below]
-        return [names[index] for index in named], units
-    raise RecordError(
-        f"{origin}: the header has {len(names)} cells, but its rows do not reach as far as "
-        f"{names[needed[-1]]!r}, so its names may not stand above their own values. Give the "
-        "header one name for each cell of a row, and no more."
-    )
+    if not all(filled(by_width[len(named)].cells.column(index)).any() for index in (0, -1)):
+        return names, below  # a row that starts or ends with a separator has one cell fewer
+    notes.add(origin, "passed over the header's empty cells, which the rows do not have")
+    units = [[row[index] for index in named if index < len(row)] for row in below]
+    return [names[index] for index in named], units
 
 
 def _fitted(
@@ -249,20 +237,22 @@ def _fitted(
 ) -> tuple[_Rows, list[int]]:
     """The rows whose cells each have a column, and the lines of the short ones.
 
-    Short rows pass, except between spaces, where any cell could be the gap.
+    Short rows pass, except between spaces, where any cell could be the gap. In a register, the
+    calendar may yet tell which.
     """
     parts, misfits = [], []
+    exact = separator == " " and not numbered_columns(names)
     short: list[int] = []
     for width, (cells, lines) in by_width.items():
-        unfit = np.full(len(lines), separator == " " and 1 < width < len(names))
+        unfit = np.full(len(lines), exact and 1 < width < len(names))
         for column in cells.columns[len(names) :]:
-            unfit |= _filled(column)
+            unfit |= filled(column)
         misfits += lines[unfit].tolist()
         short += lines[~unfit].tolist() if 1 < width < len(names) else []
         empty = [pa.nulls(len(lines), pa.string())] * (len(names) - width)
         table = pa.table([*cells.columns[: len(names)], *empty], names)
         parts.append(_Rows(table.filter(~unfit) if unfit.any() else table, lines[~unfit]))
-    fault = f"{'more or fewer' if separator == ' ' else 'more'} cells than the header"
+    fault = f"{'more or fewer' if exact else 'more'} cells than the header"
     misfits.sort()
     if too_many(len(misfits), sum(len(rows.lines) for rows in by_width.values())):
         raise RecordError(

@@ -29,7 +29,7 @@ def impossible_values(dates: Dates, columns: Columns) -> Iterator[Doubt]:
             first, last = dates[lost][[0, -1]]
             span = f"on {first}" if count == 1 else f"from {first} to {last}"
             text = f"{name} {what} on {count:,} of {total:,} days, {span}, and is not used there."
-            yield Doubt(f"{text} {advice}".strip(), count >= _FEWEST and 2 * count > total)
+            yield Doubt(name, f"{text} {advice}".strip(), count >= _FEWEST and 2 * count > total)
 
 
 _Finding = tuple[str, NDArray[np.bool_], str, str]  # field, its rows, what is wrong, and advice

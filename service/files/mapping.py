@@ -36,7 +36,8 @@ KEY_FIELDS = ("station", "date", *DATE_PARTS, "time", "minute", "monthly", "dono
 _NAMES = ("station_name", "proper_name")
 # Other names that a column may have for one of panfill's fields.
 _ALSO_CALLED = {"date": ("timestamp", "datetime"), "time": ("hour",), "tmean_c": ("temp_c",)}
-_LIKE_A_UNIT = re.compile(r"(?i)beaufort|(?<![a-z])(mm|cm|m|km|ft|in|mi|k?w|[mk]?j|cal) ?/")
+_LIKE_A_UNIT = re.compile(r"(?i)beaufort|(?<![a-z])(bft|(mm|cm|m|km|ft|in|mi|k?w|[mk]?j|cal) ?/)")
+_TIMES_TEN = re.compile(r"(?i)(?<![a-z])[x×] ?10(?!\d*m)|\* ?10")  # noqa: RUF001
 _HEIGHT = re.compile(r"(?i)(?<![\d.])(\d{1,2}(?:\.\d+)?)[ _]?m(?![a-z/]|[ _]s(?![a-z]))")
 
 
@@ -203,6 +204,8 @@ def resolve(sheet: Sheet, built_in: Layout, user: Layout, notes: Notes) -> Layou
             unit = stated_unit(sheet, header, name)
             unknown = any(map(_LIKE_A_UNIT.search, _unit_texts(sheet, header, name)))
             units[name] = unit.name if unit else UNSTATED if unknown else UNITS[name][0].name
+            if _TIMES_TEN.search(header):  # which may mean that it was multiplied, or should be
+                units[name] = UNSTATED
             if name in given or units[name] != UNITS[name][0].name:
                 assumed.append(f"{header} in {units[name]}")
     if unstated := [name for name in columns if units.get(name) == UNSTATED]:
@@ -228,8 +231,9 @@ def stated_unit(sheet: Sheet, header: str, name: str) -> Unit | None:
 def _unit_texts(sheet: Sheet, header: str, name: str) -> list[str]:
     texts = [text for text in sheet.under_header(header)[:1] if text.upper() != "M"]
     if key(header) != key(name):
-        # The first word says what is measured, even if it is `F` or `Min`.
-        texts += [*re.findall(r"[(\[]([^)\]]+)", header), re.sub(r"^[^\W_]+", "", header)]
+        words = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", header)
+        # The first word says what is measured, even if it is `F` or `Min`, but not `km/h`.
+        texts += [*re.findall(r"[(\[]([^)\]]+)", header), re.sub(r"^[^\W_]++(?!/)", "", words)]
     return texts
 
 

@@ -54,6 +54,7 @@ _PROOFS = {
     for mark, other in (".,", ",.")
 }
 _SAMPLE_ROWS = 2000
+_SLIPS = 0.05  # a smaller share of numbers with a decimal point says nothing of the rest
 
 
 def read_numbers(
@@ -90,7 +91,9 @@ def _plain(sheet: Sheet, header: str, layout: Layout) -> NDArray[np.float64] | N
     if not pa.types.is_string(column.type) or layout.decimal == "point":
         return values
     first = int(np.isnan(values).argmin()) if len(values) else 0
-    proven = not layout.decimal and _proofs(column.slice(first, 100), ".")
+    sample = column.slice(first, 100)
+    points = pc.sum(pc.match_substring(sample, ".")).as_py() or 0
+    proven = not layout.decimal and _proofs(sample, ".") > _SLIPS * points
     return values if proven or not pc.any(pc.match_substring(column, ".")).as_py() else None
 
 
@@ -149,12 +152,16 @@ def _decimal_mark(sheet: Sheet, name: str, numbers: list[str]) -> DecimalMark | 
     if decimal_commas > decimal_points:
         # One slip of the finger must not turn every 4.125 into thousands.
         return "comma" if 2 * len(commas) > len(points) or _is_large(name) else "point"
-    if decimal_points or not (commas or points):
+    if decimal_points > _SLIPS * len(points) or not (commas or points):
+        return "point"
+    if len(points) == len(numbers) and not _is_large(name):  # they cannot all be over a thousand
         return "point"
     if name in ("latitude", "longitude"):
         return "comma" if commas else "point"
-    if (mark := _mark_of_file(sheet)) and (sheet.separator or commas):  # a workbook has no commas
+    if (mark := _mark_of_file(sheet)) and (sheet.separator or commas):
         return mark
+    if mark == "comma" and _is_large(name):  # a workbook's 1.594 may have been a number or a text
+        return None
     if commas:
         return None if _is_large(name) or len(commas) < len(numbers) else "comma"
     return None if _is_large(name) and sheet.separator == ";" else "point"

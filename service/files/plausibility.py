@@ -28,6 +28,7 @@ _LAG_DAYS = (90, 1500)  # the fewest that can show a lag, and as many as it take
 class Doubt(NamedTuple):
     """What looks wrong and how to mend it. If it is not `plain`, a real record could look so."""
 
+    field: str
     text: str
     plain: bool
 
@@ -107,13 +108,23 @@ def unit_doubts(
             plain = sign.field in mapped or not (sign.natural or few)
             spans = _spans(days, values, odd, unit)
             true_unit = _true_unit(sign, units.get(sign.field))
-            yield Doubt(_complaint(sign, days, values, spans, telling, true_unit, station), plain)
+            text = _complaint(sign, days, values, spans, telling, true_unit, station)
+            yield Doubt(sign.field, text, plain)
     if {"tmax_c", "tmin_c"} <= columns.keys():
         spread = columns["tmax_c"] - columns["tmin_c"]
         if (spread < 0).sum() > max(2, (spread >= 0).sum()):
-            yield Doubt(
-                "tmin_c is above tmax_c on most days: they seem swapped. See --column.", True
-            )
+            text = "tmin_c is above tmax_c on most days: they seem swapped. See --column."
+            yield Doubt("tmin_c", text, True)
+
+
+def pan_beyond_heat(dates: Dates, columns: Columns) -> Iterator[Doubt]:
+    """A doubt if the pan mostly loses more than any climate could take at such temperatures."""
+    daily_mm = columns["pan_mm"] / _days_covered(dates, columns)
+    tmax_c = np.nan_to_num(columns.get("tmax_c", np.nan), nan=30)
+    excess_mm = daily_mm - np.maximum(4 + tmax_c / 2, 8)
+    if (excess_mm > 0).sum() > max(2, (excess_mm <= 0).sum()):
+        text = f"pan_mm is too high for the weather (median {np.nanmedian(daily_mm):.3g})."
+        yield Doubt("pan_mm", text, True)
 
 
 def _days_covered(dates: Dates, columns: Columns) -> NDArray[np.float64]:

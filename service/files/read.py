@@ -176,7 +176,9 @@ def _nothing_left(daily: list[Part], logged: list[Part]) -> RecordError:
     origins = first(dict.fromkeys(part.origin for part in parts))
     dates = np.concatenate([part.dates for part in parts])
     if not len(dates):
-        problem = "the rows cover no whole day" if logged else "there are no rows below the header"
+        problem = "there are no rows below the header"
+        if logged:
+            problem = "the rows cover no whole day, nor 90 % of one, so none has a value"
         return RecordError(f"{origins}: {problem}.")
     return RecordError(
         f"{origins}: no rows are left by --from and --to. "

@@ -1,9 +1,7 @@
-"""Tables as paper registers are keyed in: a column for each day, or a page for each month."""
+"""Tables as paper registers are keyed in, with a column for each day or each month."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,44 +9,51 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from service.files.dates import MONTHS, read_dates
-from service.files.mapping import DATE_PARTS
+from service.files.dates import dates_of_parts, numbered_columns, read_dates
 from service.files.names import stem
-from service.files.notes import Notes, RecordError, some
+from service.files.notes import Notes, RecordError, counted, some
 from service.files.options import Layout
-from service.files.sheet import Sheet, distinct, key
-from service.files.template import guessed_fields
+from service.files.sheet import Sheet, distinct, filled, key
+from service.files.template import guessed_fields, looks_like
 
 _VALUE = "value"  # the column that a register's days or months become
+_ALSO_VALUE = ("", "v", "val", "value", "d", "day")
 _ELEMENT = ("element", "variable", "parameter", "field")
-_DAY = re.compile(r"(\D*?)0?([1-9]|[12]\d|3[01])(?:st|nd|rd|th)?(\D*)")
-_YEAR = r"(?P<year>(?:18|19|20)\d\d)"
-_MONTH = rf"(?P<month>{'|'.join(sorted(MONTHS, key=len, reverse=True))})"
-_PERIODS = (
-    rf"(?<!\d){_YEAR}[-_./ ]?(?P<month>0[1-9]|1[0-2])(?!\d)",
-    rf"(?<!\d){_YEAR}[-_./ ](?P<month>[1-9])(?![\da-z])",
-    rf"(?<![\da-z])(?P<month>0?[1-9]|1[0-2])[-_. ]{_YEAR}(?!\d)",
-    rf"(?<![a-z]){_MONTH}[-_., ]*{_YEAR}(?!\d)",
-    rf"(?<!\d){_YEAR}[-_./ \[]*(?:[a-z]+ \[)?{_MONTH}(?![a-z])",
-)
-_YEAR_ALONE = rf"(?<!\d){_YEAR}(?!\d)"
 
 
 def unfold(sheet: Sheet, user: Layout, notes: Notes) -> tuple[Sheet, Layout]:
-    """A row for each cell, if the table has a column for each day or month, and what they hold."""
-    if next(_numbered_columns(sheet), None) is None:
+    """A row for each cell, if the table has a column for each day or month, and what they hold.
+
+    Of several runs of such columns, as `Rain1` and `Evap1` start, each becomes a column.
+    """
+    if not numbered_columns(sheet.cells.column_names):
         return sheet, Layout()
     sheet = _with_year_and_month(sheet, user, notes)
-    part, numbers = next(_numbered_columns(sheet))
-    headers, count = sheet.cells.column_names, len(sheet.lines)
+    headers = sheet.cells.column_names
+    runs = numbered_columns(headers)
+    main = [name for name in runs if len(runs) == 1 or looks_like("pan_mm", name)]
+    main = main or [name for name in runs if name in _ALSO_VALUE]
+    numbers = runs[main[0]] if main else next(iter(runs.values()))
+    part = "month" if len(numbers) == 12 else "day"
+    if sheet.separator == " " and sheet.short_lines:
+        sheet = _with_calendar_gaps(sheet, part, runs, user, notes)
+    count, given = len(sheet.lines), np.zeros(len(sheet.lines) * len(numbers), bool)
     rows = np.tile(np.arange(count), len(numbers))
-    cells = [chunk for i in numbers for chunk in sheet.cells.column(i).cast(pa.string()).chunks]
-    values = pa.chunked_array(cells, pa.string())
-    filled = pc.not_equal(pc.utf8_trim_whitespace(values), "").fill_null(False).to_numpy()
-    kept = sheet.cells.select([i for i, header in enumerate(headers) if i not in numbers])
+    unfolded = {index for run in runs.values() for index in run}
+    kept = sheet.cells.select([index for index in range(len(headers)) if index not in unfolded])
     long = replace(sheet, cells=kept.take(rows), lines=sheet.lines[rows], below=())
     long = long.with_column(part, pa.array(np.repeat(list(numbers.values()), count)))
-    long = long.with_column(_VALUE, values).where(filled)
+    for name, run in runs.items():
+        columns = {n: sheet.cells.column(i).cast(pa.string()) for i, n in run.items()}
+        none = pa.chunked_array([pa.nulls(count, pa.string())])
+        chunks = [chunk for n in numbers.values() for chunk in columns.get(n, none).chunks]
+        values = pa.chunked_array(chunks, pa.string())
+        mapped = any(name in map(key, user.sources(field)) for field in user.columns)
+        long = long.with_column(_VALUE if main == [name] and not mapped else name, values)
+        given |= filled(values)
+    long = long.where(given)
+    if not long.find(_VALUE):
+        return long, Layout()
     if element := next(filter(None, map(long.find, _ELEMENT)), None):
         return _by_element(long, element), Layout()
     if any(_VALUE in map(key, user.sources(name)) for name in user.columns):
@@ -79,19 +84,35 @@ def _with_year_and_month(sheet: Sheet, user: Layout, notes: Notes) -> Sheet:
     return sheet
 
 
-def _numbered_columns(sheet: Sheet) -> Iterator[tuple[str, dict[int, int]]]:
-    """Columns that run through the days of a month, or the months of a year, by their index."""
-    keys = [key(header) for header in sheet.cells.column_names]
-    series: dict[tuple[str, str], dict[int, int]] = {}
-    for index, match in enumerate(map(_DAY.fullmatch, keys)):
-        if match:
-            series.setdefault((match[1], match[3]), {})[index] = int(match[2])
-    for numbers in series.values():
-        if len(numbers) >= 28 and sorted(numbers.values()) == list(range(1, len(numbers) + 1)):
-            yield "day", numbers
-    months = {index: MONTHS[each] for index, each in enumerate(keys) if each in MONTHS}
-    if sorted(months.values()) == list(range(1, 13)):
-        yield "month", months
+def _with_calendar_gaps(
+    sheet: Sheet, part: str, runs: dict[str, dict[int, int]], user: Layout, notes: Notes
+) -> Sheet:
+    """Between spaces, a short row is whole only if it lacks just the days that do not exist."""
+    other = "month" if part == "day" else "day"
+    found = {name: sheet.find(next(iter(user.sources(name)), name)) for name in ("year", other)}
+    numbers = {index: number for run in runs.values() for index, number in run.items()}
+    columns, unfit = [column.to_pylist() for column in sheet.cells.columns], []
+    for row in np.flatnonzero(np.isin(sheet.lines, sheet.short_lines)):
+        cells = [column[row] for column in columns if column[row] is not None]
+        own = {name: str(sheet.cells[header][row]) for name, header in found.items() if header}
+        for year in (own["year"],) if "year" in own else ("2000", "2001"):
+            parts = {name: [text] * len(numbers) for name, text in (own | {"year": year}).items()}
+            days = replace(sheet, cells=pa.table(parts | {part: list(numbers.values())}))
+            dates = dates_of_parts(days, {name: name for name in days.cells.column_names})
+            gaps = {index for index, none in zip(numbers, np.isnat(dates), strict=True) if none}
+            if other in own and len(cells) + len(gaps) == len(columns):
+                remaining = iter(cells)
+                for index, column in enumerate(columns):
+                    column[row] = None if index in gaps else next(remaining)
+                break
+        else:
+            unfit.append(row)
+    table = pa.table([pa.array(column) for column in columns], sheet.cells.column_names)
+    out = np.isin(np.arange(len(sheet.lines)), unfit)
+    if unfit:
+        why = "with a gap that spaces do not place; separate the cells by commas"
+        notes.add(sheet.origin, f"left out {counted(len(unfit), 'line')} {why}: {sheet.place(out)}")
+    return replace(sheet, cells=table, short_lines=()).where(~out)
 
 
 def _by_element(sheet: Sheet, header: str) -> Sheet:
@@ -104,52 +125,3 @@ def _by_element(sheet: Sheet, header: str) -> Sheet:
         mine = np.array([each == name for each in names])[codes]
         cells = cells.append_column(name, pc.if_else(mine, values, None))
     return replace(sheet, cells=cells)
-
-
-def with_period(sheet: Sheet, layout: Layout, notes: Notes) -> tuple[Sheet, Layout] | None:
-    """The sheet with the year or month that its rows lack, and the columns that then date it.
-
-    They come from the key `period`, or else from the name of the sheet, its file or its folder.
-    """
-    columns = {
-        name: layout.sources(name)[0] for name in ("date", *DATE_PARTS) if name in layout.columns
-    }
-    if "date" in columns:
-        texts = [text for text in distinct(sheet.cells[columns["date"]].slice(0, 31))[0] if text]
-        if sum(text.isdecimal() and int(text) <= 31 for text in texts) <= len(texts) / 2:
-            return None
-        columns = {"day": columns.pop("date")}
-    needed = {"year", "month"} if "day" in columns else {"year"}
-    if not columns.keys() - {"year"} or not (needed := needed - columns.keys()):
-        return None
-    if needed == {"month"} and not layout.period and not _period(sheet.origin, needed):
-        return None  # the day is more likely that of the year
-    match = _period(str(layout.period or sheet.origin), needed)
-    if match is None:
-        raise RecordError(
-            f"{sheet.origin}: its rows do not give the {' and '.join(sorted(needed)[::-1])}. Put "
-            f"that in the file's name, or add --period {'2021-04' if 'month' in needed else 2021}."
-        )
-    if not layout.period:
-        notes.add(sheet.origin, f"took the {min(needed)} from its name; --period gives another")
-    for name in needed:
-        sheet = sheet.with_column(name, pa.repeat(match[name], len(sheet.lines)))
-    return sheet, Layout(columns={**columns, **{name: name for name in needed}})
-
-
-def _period(text: str, needed: set[str]) -> re.Match[str] | None:
-    """The last period in the name of a sheet, a file and its folder."""
-    tail = re.sub(r"\.\w{3,7}( \[|$)", r"\1", "/".join(Path(text).parts[-2:])).casefold()
-    patterns = _PERIODS if "month" in needed else (*_PERIODS, _YEAR_ALONE)
-    matches = [match for pattern in patterns for match in re.finditer(pattern, tail)]
-    return max(matches, key=lambda match: (match.end(), -match.start()), default=None)
-
-
-def without_period(path: Path) -> str:
-    """What is left of a file's name for its station. If nothing is, its folder's name."""
-    for name in (stem(path), *(stem(parent) for parent in path.absolute().parents)):
-        for pattern in (*_PERIODS, _YEAR_ALONE):
-            name = re.sub(pattern, "", name, count=1, flags=re.IGNORECASE)
-        if (name := name.strip("-_. ")) and not re.fullmatch(r"\d\d?", name):
-            return name
-    return "station"

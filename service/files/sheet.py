@@ -43,6 +43,7 @@ class Sheet:
     below: Sequence[Sequence[str]] = ()  # the rows between header and values, such as of units
     short_lines: Sequence[int] = ()  # those that lacked their last cells
     separator: str = ""
+    by_position: bool = False  # only its place in a row ties a value to its name
     remark: str = ""  # for any message that a column was not found
     logged: bool = False  # each row's time ends its interval, even if there is one row a day
 
@@ -107,6 +108,12 @@ def distinct(column: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int32]]:
     encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
     texts = encoded.dictionary.cast(pa.string()).to_pylist()
     return [(text or "").strip() for text in texts], encoded.indices.to_numpy()
+
+
+def filled(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """Which cells hold more than spaces."""
+    lengths = pc.binary_length(pc.ascii_trim_whitespace(column.cast(pa.string()))).fill_null(0)
+    return np.asarray(lengths.to_numpy() > 0)
 
 
 def text_array(cells: Sequence[Any]) -> pa.Array:
@@ -197,9 +204,8 @@ def sheet_of_grid(
     index = find_header(origin, head, known)
     titles, names, below = headed(head, index, measured)
     start = index + 1 + len(below)
-    return Sheet(
-        origin, *_tabulate(enumerate(grid[start:], start + 1), names), titles, "row", below
-    )
+    cells, lines = _tabulate(enumerate(grid[start:], start + 1), names)
+    return Sheet(origin, cells, lines, titles, "row", below, by_position=True)
 
 
 def _tabulate(rows: Iterable[Row], names: list[str]) -> tuple[pa.Table, NDArray[np.int64]]:

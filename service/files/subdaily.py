@@ -27,7 +27,7 @@ Values = NDArray[np.float64]
 _HOUR_S = 3600
 _COVERAGE = 0.9  # the share of a day that a field's values must stand for
 _DAILY_S = 20 * _HOUR_S  # values this far apart are whole days' already
-_LONGEST_S = 6 * _HOUR_S  # no sample stands for longer
+_LONGEST_S = 6 * _HOUR_S  # no sample stands for longer, unless all do
 _LONGEST_FOR_EXTREMES_S = 3 * _HOUR_S
 _SIMILAR_STEPS = 1.5
 _NIGHT_MJ_M2 = -3.0  # pyranometers read a little below zero in the dark
@@ -225,6 +225,8 @@ def _weights_s(gaps_s: Seconds) -> tuple[Seconds, float]:
         usual_s = float(np.quantile(gaps_s, 0.5, method="lower"))
         regular = bool((gaps_s == usual_s).mean() > 0.5)
     longest_s = DAY_S if usual_s >= _DAILY_S else _LONGEST_S
+    if regular and usual_s <= DAY_S / 2:
+        longest_s = max(longest_s, int(usual_s))
     limit_s = usual_s if regular else max(_HOUR_S, 3 * usual_s)
     # A logger's interval can change, which three equal gaps in a row show.
     equal = np.diff(gaps_s) == 0

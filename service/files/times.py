@@ -23,6 +23,7 @@ _SPLITS = (
     r"^\s*(?P<date>(?:18|19|20)\d\d[01]\d[0-3]\d)[T _]?(?P<time>[0-2]\d(?:[0-5]\d){0,2}Z?)\s*$",
     r"^\s*(?P<date>\S.*?)(?:[T ,_]+(?P<time>\d\d?:\d\d.*))?$",
 )
+_ZONE = re.compile(r"(?i)(?<![a-z])(utc|gmt)(?![a-z])( ?[-+]\d\d?(:?\d\d)?)?")
 _TIME = re.compile(
     r"(?:.*\d[t ])??(\d\d?)(?:[:.h]?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?)? ?(?:([ap])\.?m\.?)? ?"
     r"(z|utc|gmt)? ?(?:([-+])(\d\d?):?(\d\d)?)?(?: ?[a-z]{3,4}|\[.*\])?"
@@ -54,6 +55,11 @@ def split_times(sheet: Sheet, layout: Layout) -> tuple[Sheet, Clock | None]:
             texts, codes = distinct(sheet.cells[minutes])
             numbers = np.array([int(text) if text.isdecimal() else np.nan for text in texts])
             clock = clock._replace(seconds=clock.seconds + 60 * numbers[codes])
+    for header in (*layout.sources("date"), *layout.sources("time")):
+        zone = _ZONE.search(" ".join([header, *sheet.under_header(header)]))
+        if clock and zone:  # the column's name gives the offset, as `Time (UTC)` does
+            _, offset_s = _time(f"00:00 {zone[0]}")
+            clock = clock._replace(offsets_s=np.nan_to_num(clock.offsets_s, nan=offset_s))
     return sheet, clock
 
 

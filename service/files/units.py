@@ -74,15 +74,15 @@ _SPELLINGS = {
     "f": "fahrenheit",
     "k": "kelvin",
     "%": "pct percent",
-    "mm": "mm/day mm/d mm/24h millimetres millimeters",
+    "mm": "mm/day mm/d mm/24h mm/dia mm/día mm/jour mm/j mm/tag mm/dag millimetres millimeters",
     "mm/h": "mm/hr mm/hour",
-    "in": "inch inches in/day in/d",
+    "in": "inch inches pulgadas in/day in/d",
     "ft": "feet",
-    "m/s": "ms-1 m/sec mps meters/second metres/second",
-    "km/h": "kph kmph km/hr km/hour kmh-1 kilometers/hour kilometres/hour",
-    "knots": "knot kn kt kts",
+    "m/s": "ms-1 m/sec mps meters/second metres/second м/с",  # noqa: RUF001
+    "km/h": "kph kmph km/hr km/hour kmh-1 kilometers/hour kilometres/hour km/hora km/u км/ч",
+    "knots": "knot kn kt kts nudos nós noeuds nœuds knoten",
     "mph": "miles/hour miles/h mi/h mi/hr",
-    "km/day": "km/d kmd-1 kmday-1 km/24h",
+    "km/day": "km/d km/dia km/día km/jour km/tag kmd-1 kmday-1 km/24h",
     "miles/day": "mi/day mi/d mpd",
     "miles": "mi",
     "h": "hours hr hrs h/day hr/day hours/day",
@@ -120,6 +120,8 @@ def find_unit(name: str, text: str) -> Unit | None:
 
 def unit_within(name: str, text: str) -> Unit | None:
     """The longest spelling of a unit in a column's name, such as `Wind km/h 10m`."""
+    text = re.sub(r"(?i)(?<![a-z])in\. ", "inch ", text)
+    text = re.sub(r"(?<!\d)[.·-](?=[^\W\d])|-?\b\d\d?m\b(?![/ ]?s)", " ", text)
     # `In` is a unit only at the end of a name or of a bracket.
     text = re.sub(r"(?i)(?<![a-z])in[ _]+(?=\w)", " ", text)
     words = re.findall(r"%|[^\s_,;:@()\[\]°%]+", text)

@@ -82,11 +82,12 @@ def _without_marked(
 
 
 def _has_code(sheet: Sheet, header: str, codes: Sequence[str | float]) -> NDArray[np.bool_]:
-    """Which rows hold one of the codes, in which `?` and `*` are wild cards."""
+    """Which rows hold one of the codes, in which `?` and `*` are wild cards unless alone."""
     texts, rows = distinct(sheet.cells[header])
     patterns = [_plain_code(str(code)) for code in codes]
+    wild = [code for code in patterns if code.strip("*?")]
     plain = map(_plain_code, texts)
-    found = [any(t == code or fnmatchcase(t, code) for code in patterns) for t in plain]
+    found = [text in patterns or any(fnmatchcase(text, code) for code in wild) for text in plain]
     return np.asarray(np.array(found, bool)[rows])
 
 

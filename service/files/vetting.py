@@ -15,7 +15,7 @@ from service.files.dates import Dates
 from service.files.impossible import impossible_values
 from service.files.names import identity
 from service.files.notes import Notes, RecordError, first, quoted, some
-from service.files.plausibility import Columns, Doubt, pan_lags, unit_doubts
+from service.files.plausibility import Columns, Doubt, pan_beyond_heat, pan_lags, unit_doubts
 from service.files.sites import Facts
 from service.record.outline import MAX_GAP_DAYS
 
@@ -57,7 +57,7 @@ def vet(table: pd.DataFrame, sheets: Sequence[Understood], trust: bool, notes: N
             else:
                 _note_timing(station, dates, columns, notes)
             name = station if len(sheets_of) > 1 else None
-            for text, plain in _doubts(name, dates, columns, own):
+            for _, text, plain in _doubts(name, dates, columns, own):
                 if plain and not trust:
                     problem = f"{where}: {text} If the values are right, add --trust-units."
                     refusals.setdefault(station, problem)
@@ -85,10 +85,16 @@ def _doubts(
     mapped = {field for sheet in sheets for field in sheet.mapped}
     units = {field: unit for sheet in sheets for field, unit in sheet.layout.units.items()}
     doubts = list(unit_doubts(dates, columns, mapped, units, station))
-    fields = {doubt.text.split()[0] for doubt in doubts if doubt.plain}
-    return doubts + [
-        d for d in impossible_values(dates, columns) if d.text.split()[0] not in fields
-    ]
+    explained = {doubt.field for doubt in doubts if doubt.plain}
+    doubts += [each for each in impossible_values(dates, columns) if each.field not in explained]
+    if last := next(filter(None, (sheet.empty_last_column for sheet in sheets)), None):
+        cause = (
+            f"the last column, {last!r}, is mostly empty. First check that the header has no name "
+            "too many, for"
+        )
+        doubts += () if "pan_mm" in explained else pan_beyond_heat(dates, columns)
+        return [d._replace(text=f"{cause} {d.text}") if d.plain else d for d in doubts]
+    return doubts
 
 
 def _refusal(refusals: dict[str, str], n_stations: int) -> str:

@@ -240,3 +240,63 @@ def test_a_column_of_words_is_refused(read_saved):
 )
 def test_units_convert_to_the_exact_number(name, unit, value, converted):
     assert find_unit(name, unit).convert(np.array([value], float))[0] == converted
+
+
+def test_one_slip_does_not_settle_the_decimal_mark(read_saved):
+    solar = ["14.5", *(f"1.{400 + day}" for day in range(39))]
+    rows = dated(pd.date_range("2019-01-01", periods=40)).assign(pan_mm=4.5, solar_mj_m2=solar)
+    text = rows.to_csv(index=False, sep=";", decimal=",")
+    assert read_saved(text, units={"solar_mj_m2": "J/cm2"}).table.solar_mj_m2[1] == 14
+
+
+def test_a_pan_with_three_decimals_is_not_thousands(read_saved):
+    table = read_saved("date;tmax_c;pan_mm\n2019-01-01;30,5;5.400\n2019-01-02;31,5;6.250\n").table
+    assert table.pan_mm.tolist() == [5.4, 6.25]
+
+
+def test_decimal_commas_between_spaces(read_saved):
+    table = read_saved("date tmax_c pan_mm\n2019-01-01 30,5 5,4\n2019-01-02 31,5 6,2\n").table
+    assert table.pan_mm.tolist() == [5.4, 6.2]
+
+
+def test_texts_that_could_be_thousands_are_refused_outside_csv(read_saved):
+    line = '{"date": "2019-01-01", "pan_mm": "4,5", "elevation_m": "1.594"}'
+    with pytest.raises(RecordError, match="--decimal"):
+        read_saved(line, name="a.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("header", "wind_ms"),
+    [
+        *((header, 2.5) for header in ("WindKmh", "km/h wind", "Wind.km.h", "Wind [km.h-1]")),
+        *(("Wind-km/h-10m", 2.5), ("WindSpeedMPH", 4.02336), ("Viento nudos", 4.63)),
+    ],
+)
+def test_a_unit_however_it_is_joined_to_the_name(header, wind_ms, read_saved):
+    table = read_saved(f"date,pan_mm,{header}\n2019-01-01,4,9\n", columns={"wind_ms": header}).table
+    assert table.wind_ms[0] == wind_ms
+
+
+@pytest.mark.parametrize(("header", "rain_mm"), [("RainIn", 25.4), ("Lluvia (mm/día)", 1)])
+def test_a_depth_in_a_name(header, rain_mm, read_saved):
+    table = read_saved(f"date,pan_mm,{header}\n2019-01-01,4,1\n", columns={"rain_mm": header}).table
+    assert table.rain_mm[0] == rain_mm
+
+
+def test_a_name_that_says_times_ten_needs_a_unit(read_saved):
+    with pytest.raises(RecordError, match="--unit rain_mm"):
+        read_saved("date,pan_mm,mm x10\n2019-01-01,4,1\n", columns={"rain_mm": "mm x10"})
+
+
+@pytest.mark.parametrize("start", ["2000-01-01", "2019-12-01"])
+def test_years_and_days_above_a_footer(start, read_saved):
+    days = pd.date_range(start, periods=60)
+    table = read_saved(dated([*days.strftime("%y%j"), "99999"])).table
+    assert table.date.tolist() == days.tolist()
+
+
+@pytest.mark.parametrize("mark", ["*", "?"])
+def test_a_mark_that_is_a_wild_card_stands_for_itself(mark, read_saved):
+    rows = dated(DAYS[:3]).assign(flag=["Y", mark, ""])
+    table = read_saved(rows, drop={"pan_mm": {"flag": [mark]}}).table
+    assert table.pan_mm.isna().tolist() == [False, True, False]

@@ -76,3 +76,56 @@ def test_a_month_that_no_name_gives_is_asked_for(read_saved):
     with pytest.raises(RecordError, match=r"year and month.*--period"):
         read_saved(text)
     assert read_saved(text, period="2021-04").table.date[1] == pd.Timestamp("2021-04-02")
+
+
+def spaced(table):
+    return "\n".join(" ".join(line.split()) for line in table.to_csv(sep=" ").splitlines())
+
+
+WHOLE = pd.DataFrame({"date": pd.date_range("2019-01-01", periods=365)})
+WHOLE = WHOLE.assign(year=2019, month=WHOLE.date.dt.month, day=WHOLE.date.dt.day)
+WHOLE = WHOLE.assign(pan_mm=2 + WHOLE.month / 2 + WHOLE.day / 100).round({"pan_mm": 2})
+GRID = WHOLE.pivot_table("pan_mm", ["year", "month"], "day")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        GRID,
+        GRID.assign(total=150.0),
+        GRID.loc[2019].T.rename(columns=lambda month: f"{pd.Timestamp(2019, month, 1):%b}"),
+    ],
+)
+def test_between_spaces_the_calendar_places_a_short_row(table, read_saved):
+    read = read_saved(spaced(table), name="2019.txt").table
+    assert (read.date.tolist(), read.pan_mm.tolist()) == (list(WHOLE.date), list(WHOLE.pan_mm))
+
+
+def test_between_spaces_a_month_with_an_unread_day_is_left_out(read_saved):
+    read = read_saved(spaced(GRID).replace(" 4.05 ", " ", 1))
+    assert set(read.table.date.dt.month) == {*range(1, 13)} - {4}
+    assert any("gap that spaces do not place" in note for note in read.notes)
+
+
+@pytest.mark.parametrize(("other", "pan"), [("F", "V"), ("Rain", "Evap")])
+def test_each_run_of_day_columns_is_a_column_of_its_own(other, pan, read_saved):
+    marks = (by_month() * 0 + 1).add_prefix(other)
+    text = pd.concat([marks, by_month().add_prefix(pan)], axis=1).to_csv()
+    assert_same(read_saved(text).table)
+    assert read_saved(text, columns={"rain_mm": other}).table.rain_mm.eq(1).all()
+
+
+def test_a_register_in_inches_is_refused(read_saved):
+    with pytest.raises(RecordError, match="looks like inches"):
+        read_saved((GRID / 25.4).to_csv())
+
+
+@pytest.mark.parametrize("name", ["Elm 2019年4月", "Elm_20190401-20190430", "Elm-201904-"])
+def test_further_spellings_of_a_month_in_a_name(name, read_saved):
+    table = read_saved("day,pan_mm\n1,4\n2,5\n", name=f"{name}.csv").table
+    assert (table.station[0], table.date[1]) == ("Elm", pd.Timestamp("2019-04-02"))
+
+
+def test_a_name_with_two_months_in_it_is_refused(read_saved):
+    with pytest.raises(RecordError, match="--period"):
+        read_saved("day,pan_mm\n1,4\n2,5\n", name="201904_200112.csv")

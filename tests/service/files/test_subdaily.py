@@ -189,3 +189,17 @@ def test_toa5_beside_the_observers_sheet(read_saved):
 def test_a_daily_toa5_table_is_dated_by_the_end_of_its_day(read_saved):
     table = read_saved(toa5(rows(step="24h"))).table
     assert (table.date.dt.day.tolist(), "tmax_c" in table) == ([1, 2, 3, 4], False)
+
+
+@pytest.mark.parametrize("step", ["8h", "12h"])
+def test_regular_rows_up_to_half_a_day_apart(step, read_saved):
+    expected = by_pandas(rows(step=step))[["tmean_c", "rain_mm"]]
+    assert_days(read_saved(rows(step=step)).table, expected)
+
+
+@pytest.mark.parametrize(("header", "behind"), [("Time (UTC)", "9.5h"), ("Time GMT+08:00", "1.5h")])
+def test_a_zone_in_the_name_of_the_column(header, behind, read_saved):
+    local = rows(step="30min")
+    moved = local.assign(date=local.date - pd.Timedelta(behind)).rename(columns={"date": header})
+    table = read_saved(moved, columns={"date": header}, timezone="Australia/Darwin").table
+    assert_days(table, by_pandas(local))
