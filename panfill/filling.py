@@ -13,7 +13,7 @@ from service.files.edits import read_edits
 from service.files.notes import RecordError, some
 from service.files.options import ReadOptions
 from service.files.provenance import Provenance, checksums, option_texts
-from service.files.read import Records
+from service.files.read import Readings
 from service.model.settings import Settings
 from service.network.fill import fill_network
 from service.network.filled import Filled
@@ -30,7 +30,7 @@ class NothingToValidateError(PanfillError):
     """No station has enough readings to hide some."""
 
 
-def edited_records(read: Records) -> dict[str, Record]:
+def edited_records(read: Readings) -> dict[str, Record]:
     """The records of some files, with the edits that their options name."""
     records = records_of(read.table)
     if read.options.edits:
@@ -110,6 +110,6 @@ def validate_stations(
     return found
 
 
-def provenance_of(read: Records, settings: Settings, **options: object) -> Provenance:
+def provenance_of(read: Readings, settings: Settings, **options: object) -> Provenance:
     texts = option_texts(settings, read.options, **options)
     return Provenance(checksums(read.files), texts, read.names, tuple(read.notes))

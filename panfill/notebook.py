@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from service.files.options import ReadOptions
-    from service.files.read import Records
+    from service.files.read import Readings
     from service.network.filled import Filled
     from service.record.record import Record
 
@@ -174,7 +174,7 @@ def _read(
     dthr: float = Settings.dthr,
     trust_units: bool = False,
     **mapping: Any,
-) -> tuple[Records, dict[str, Record], Settings]:
+) -> tuple[Readings, dict[str, Record], Settings]:
     from panfill.filling import idle_edits
     from service.files.edits import edits_of_frame
     from service.files.read import read_frame
@@ -196,7 +196,7 @@ def _fill(
     live: bool = False,
     through: date | str | None = None,
     **options: Any,
-) -> tuple[Records, list[Filled]]:
+) -> tuple[Readings, list[Filled]]:
     from panfill.filling import fill_stations, refuse_ambiguous
     from panfill.outputs import parse_through
 
@@ -207,7 +207,7 @@ def _fill(
     return read, filled
 
 
-def _noted(result: pd.DataFrame, read: Records) -> pd.DataFrame:
+def _noted(result: pd.DataFrame, read: Readings) -> pd.DataFrame:
     for text in read.notes:
         warnings.warn(text, stacklevel=3)
     result.attrs["notes"] = read.notes

@@ -23,7 +23,7 @@ from service.files.options import (
 )
 
 if TYPE_CHECKING:
-    from service.files.read import Records
+    from service.files.read import Readings
 
 Files = Annotated[
     list[Path],
@@ -181,7 +181,7 @@ def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
 reads_files = option_group("reading", read_options)
 
 
-def read(files: list[Path], options: ReadOptions) -> Records:
+def read(files: list[Path], options: ReadOptions) -> Readings:
     """Read records, and tell the user what was assumed or left out."""
     from service.files.read import read_records
 

@@ -32,7 +32,9 @@ def check_alignment(sheet: Sheet) -> str:
     last = named[-1] if gap and short else needed[-1]
     reaching = np.flatnonzero(filled(sheet.cells.column(last)))
     empty = len(reaching) <= min(2, count // 10) + count / 1000  # but for a footer or two
-    if empty and (gap or (short and not any(_is_like_first(sheet, row) for row in reaching))):
+    if empty and (
+        gap or (short and not any(_is_like_first(sheet, row) for row in reaching.tolist()))
+    ):
         raise RecordError(
             f"{sheet.origin}: the header has {len(names)} cells, but its rows do not reach as far "
             f"as {names[last]!r}, so its names may not stand above their own values. Give the "
@@ -43,6 +45,6 @@ def check_alignment(sheet: Sheet) -> str:
 
 def _is_like_first(sheet: Sheet, row: int) -> bool:
     """False for a footer, which starts with a word where a row has its date."""
-    starts = ([str(column[i]) for column in sheet.cells.columns[:2]] for i in (0, int(row)))
+    starts = ([str(column[i]) for column in sheet.cells.columns[:2]] for i in (0, row))
     first, this = ([*map(is_value, cells)] for cells in starts)
     return first == this

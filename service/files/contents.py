@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from service.files.alignment import check_alignment
+from service.files.columns import KEY_FIELDS, resolve, stated_facts
 from service.files.extract import extract, has_dates
 from service.files.formats import PLAIN_TABLE, Format, recognise
-from service.files.mapping import KEY_FIELDS, resolve, stated_facts
 from service.files.names import identity, stem
 from service.files.notes import Notes, RecordError, UnknownLayoutError, first, quoted, some
 from service.files.options import Layout
@@ -87,7 +87,7 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
         raise _unknown(sheet, "date")
     if layout.columns.keys() <= set(KEY_FIELDS):
         raise _unknown(sheet, "pan_mm")
-    used = {"", *(header for field in layout.columns for header in layout.sources(field))}
+    used = {"", *(header for field in layout.columns for header in layout.headers(field))}
     used |= {sheet.find(column) or "" for _, column in layout.quality_columns()}
     if ignored := [header for header in sheet.cells.column_names if header not in used]:
         marks = plain and any(map(_QUALITY.search, ignored))
@@ -101,7 +101,7 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
     found = layout.columns.keys() & (layout if plain else user).columns.keys()
     name_fact = {"name": layout.proper_name} if layout.proper_name else {}
     donors = read_donors(sheet, layout, stations)
-    sought = [(field, column) for field in user.columns for column in user.sources(field)]
+    sought = [(field, column) for field in user.columns for column in user.headers(field)]
     sought += user.quality_columns()
     return Understood(
         sheet.origin,
@@ -110,7 +110,7 @@ def _understood(sheet: Sheet, user: Layout, known: Format, path: Path, notes: No
         stations,
         parts,
         rows,
-        mapped={field for field in found if key(layout.sources(field)[0]) != key(field)},
+        mapped={field for field in found if key(layout.headers(field)[0]) != key(field)},
         sought={(field, column): bool(sheet.find(column)) for field, column in sought},
         remark=sheet.remark,
         empty_last_column=empty_last_column if plain else "",

@@ -20,7 +20,7 @@ from service.files.dates import numbered_columns
 from service.files.notes import NoTableError, Notes, RecordError, counted, some
 from service.files.sheet import (
     HEAD_ROWS,
-    Row,
+    NumberedRow,
     Sheet,
     filled,
     find_header,
@@ -118,7 +118,7 @@ def _without_padding(text: bytes, separator: str) -> bytes:
     return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
-def _head(origin: str, lines: list[bytes], separator: str) -> list[Row]:
+def _head(origin: str, lines: list[bytes], separator: str) -> list[NumberedRow]:
     """The first rows. A quote that a title leaves open is passed over."""
     mark = re.escape(separator.encode())
     closed = rb'(?:[^"\n]|"")*+(?:\n(?:[^"\n]|"")*+){0,3}" *(?=%s|$)' % mark

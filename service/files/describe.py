@@ -37,7 +37,7 @@ def layouts(sheets: list[Understood]) -> Iterator[tuple[str, tuple[tuple[str, ..
 
 def _column_rows(layout: Layout, sub_daily: bool) -> Iterator[tuple[str, ...]]:
     for name in layout.columns:
-        headers = layout.sources(name)
+        headers = layout.headers(name)
         unit = layout.units.get(name, "")
         moved = "moved to the day before" * (name in morning_fields(layout) and not sub_daily)
         yield name, "mean of " * (len(headers) > 1) + ", ".join(headers), unit, moved

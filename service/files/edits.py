@@ -41,8 +41,8 @@ def read_edits(
     will do, and those among `stations` are spelled as they are there.
     """
     options = options or ReadOptions()
-    source = InputFile(path, Layout(encoding=options.layout.encoding), COLUMNS, Notes())
-    return _edits(read_sheets(source)[0], records, options, stations)
+    given = InputFile(path, Layout(encoding=options.layout.encoding), COLUMNS, Notes())
+    return _edits(read_sheets(given)[0], records, options, stations)
 
 
 def edits_of_frame(

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from service.files.columns import DATE_PARTS, KEY_FIELDS
 from service.files.dates import Dates, dates_of_parts, read_dates
 from service.files.derive import ONE_DAY, PAN_DAYS_RULE, SINCE_LAST
-from service.files.mapping import DATE_PARTS, KEY_FIELDS
 from service.files.months import dated_as_months, summaries
 from service.files.names import station_name
 from service.files.notes import Notes, RecordError, counted
@@ -60,7 +60,7 @@ def extract(
     if "monthly" in layout.columns:
         monthly |= read_values(sheet, layout, "monthly", rows, notes) == 1
     elif monthly.any() and not monthly.all():
-        texts, codes = distinct(sheet.cells[layout.sources("date")[0]])
+        texts, codes = distinct(sheet.cells[layout.headers("date")[0]])
         in_iso = np.array([bool(re.fullmatch(r"\d{4}-\d\d", text)) for text in texts])[codes]
         if (extra := summaries(stations, rows.dates, monthly, in_iso, pd.DataFrame(values))).any():
             what = f"{counted(extra.sum(), 'row')} that head or sum up a month"
@@ -86,7 +86,7 @@ def _fields(layout: Layout) -> list[str]:
 
 def _sub_daily(sheet: Sheet, layout: Layout, rows: Part, clock: Clock, notes: Notes) -> Part:
     sheet, values, untimed = replace(sheet, logged=True), dict(rows.values), np.isnan(clock.seconds)
-    header = (layout.sources("time") or layout.sources("date"))[0]
+    header = (layout.headers("time") or layout.headers("date"))[0]
     _leave_out(sheet, header, untimed, "without a time", "Write times as 09:00.", notes)
     for name in _fields(layout):
         unit = find_unit(name, layout.units.get(name, ""))
@@ -110,12 +110,12 @@ def _days(rows: Part, layout: Layout) -> list[Part]:
 
 def _dates(sheet: Sheet, layout: Layout, notes: Notes) -> tuple[Dates, NDArray[np.bool_]]:
     """Each row's date, NaT if it cannot be used, and whether it names only a month."""
-    parts = {name: layout.sources(name)[0] for name in DATE_PARTS if name in layout.columns}
+    parts = {name: layout.headers(name)[0] for name in DATE_PARTS if name in layout.columns}
     if parts:
         header, dates = parts["year"], dates_of_parts(sheet, parts)
         monthly = np.full(len(dates), not parts.keys() & {"day", "day_of_year"})
     else:
-        header = layout.sources("date")[0]
+        header = layout.headers("date")[0]
         dates, monthly = read_dates(sheet, header, layout.date_order, notes)
     last = np.datetime64(date.today()) + FUTURE_DAYS
     untimely = (dates < np.datetime64(EARLIEST_DATE)) | (dates > last)
@@ -167,7 +167,7 @@ def _stations(
     sheet: Sheet, layout: Layout, default: str, notes: Notes
 ) -> tuple[list[str], NDArray[np.int32]]:
     """The stations' names, and each row's index among them: -1 if it has none."""
-    header = next(iter(layout.sources("station")), None)
+    header = next(iter(layout.headers("station")), None)
     texts, codes = distinct(sheet.cells[header]) if header else ([], np.empty(0, np.int32))
     names = [station_name(text) for text in texts]
     # One name beside empty cells is a merged cell, or was typed only once.

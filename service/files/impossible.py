@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.files.dates import Dates
-from service.files.plausibility import Columns, Doubt
+from service.files.plausibility import Doubt, FieldValues
 from service.model.parameters import CROSSED_C, CROSSED_PCT, TWILIGHT
 from service.record.reading import WEATHER_RANGES
 
@@ -17,7 +17,7 @@ _LARGEST_PAN_MM = 1000.0  # more than any month's total
 _FEWEST = 3  # values that show a cause, and not a slip
 
 
-def impossible_values(dates: Dates, columns: Columns) -> Iterator[Doubt]:
+def impossible_values(dates: Dates, columns: FieldValues) -> Iterator[Doubt]:
     """A doubt for each cause. It is plain where most of the field would be lost."""
     for name, lost, what, advice in (
         *_out_of_range(columns),
@@ -35,7 +35,7 @@ def impossible_values(dates: Dates, columns: Columns) -> Iterator[Doubt]:
 _Finding = tuple[str, NDArray[np.bool_], str, str]  # field, its rows, what is wrong, and advice
 
 
-def _out_of_range(columns: Columns) -> Iterator[_Finding]:
+def _out_of_range(columns: FieldValues) -> Iterator[_Finding]:
     ranges = dict(WEATHER_RANGES)
     if not np.any(columns.get("pan_days", 0) > 31):
         ranges["pan_mm"] = (-np.inf, _LARGEST_PAN_MM)
@@ -62,7 +62,7 @@ def _code_advice(values: NDArray[np.float64]) -> str:
     return f"{code:g} looks like a code for no value: name it, as the file has it, with --missing."
 
 
-def _crossed(columns: Columns) -> Iterator[_Finding]:
+def _crossed(columns: FieldValues) -> Iterator[_Finding]:
     for low, high, margin in _CROSSINGS:
         if low in columns and high in columns:
             lost = columns[low] > columns[high] + margin
@@ -72,7 +72,7 @@ def _crossed(columns: Columns) -> Iterator[_Finding]:
             yield low, lost, f"is above {high}", swapped
 
 
-def _sun(dates: Dates, columns: Columns) -> Iterator[_Finding]:
+def _sun(dates: Dates, columns: FieldValues) -> Iterator[_Finding]:
     latitudes = columns.get("latitude", np.empty(0))
     if not columns.keys() & {"sunshine_h", "solar_mj_m2"} or np.isnan(latitudes).all():
         return

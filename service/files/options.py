@@ -108,7 +108,7 @@ class Layout:
                 merged[name] = ours + theirs if isinstance(ours, list) else theirs or ours
         return Layout(**merged)
 
-    def sources(self, name: str) -> list[str]:
+    def headers(self, name: str) -> list[str]:
         """The columns behind one field."""
         columns = self.columns.get(name, [])
         return [columns] if isinstance(columns, str) else columns

@@ -14,6 +14,8 @@ from service.files.dates import Dates
 from service.files.names import identity
 from service.files.options import Layout
 
+Values = NDArray[np.float64]
+
 UTC_OFFSET = "utc_offset_s"  # among the values of rows within a day; NaN if their times give none
 
 
@@ -38,7 +40,7 @@ class Part:
     stations: NDArray[np.integer]
     dates: Dates
     lines: NDArray[np.int64]
-    values: dict[str, NDArray[np.float64]]
+    values: dict[str, Values]
     monthly: bool = False
     sub_daily: Layout | None = None
 

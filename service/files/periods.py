@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from service.files.columns import DATE_PARTS
 from service.files.dates import MONTHS
-from service.files.mapping import DATE_PARTS
 from service.files.names import stem
 from service.files.notes import Notes, RecordError
 from service.files.options import Layout
@@ -34,7 +34,7 @@ def with_period(sheet: Sheet, layout: Layout, notes: Notes) -> tuple[Sheet, Layo
     They come from the key `period`, or else from the name of the sheet, its file or its folder.
     """
     columns = {
-        name: layout.sources(name)[0] for name in ("date", *DATE_PARTS) if name in layout.columns
+        name: layout.headers(name)[0] for name in ("date", *DATE_PARTS) if name in layout.columns
     }
     if "date" in columns:
         texts = [text for text in distinct(sheet.cells[columns["date"]].slice(0, 31))[0] if text]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from service.files.dates import Dates
 from service.files.units import UNITS, Unit, find_unit
 
-Columns = Mapping[str, NDArray[np.float64]]  # one station's, in date order
+FieldValues = Mapping[str, NDArray[np.float64]]  # one station's, in date order
 
 _RUN = 20  # values in a row, most of which must be out of place
 _FEWEST_PAN_READINGS = 10  # any fewer could all be unmarked totals
@@ -40,12 +40,12 @@ class _Sign(NamedTuple):
     low: float
     high: float
     unit: str
-    telling_days: Callable[[Columns], NDArray[np.bool_]] | None = None  # by default, all
+    telling_days: Callable[[FieldValues], NDArray[np.bool_]] | None = None  # by default, all
     natural: bool = False  # some climates do give such weeks
     alike: tuple[str, ...] = ()  # other units that give such values
 
 
-def _warm(columns: Columns) -> NDArray[np.bool_]:
+def _warm(columns: FieldValues) -> NDArray[np.bool_]:
     """Days on which a pan loses a few millimetres. If it hardly ever does, mild ones tell too."""
     pan = columns["pan_mm"]
     never = (pan >= 0).sum() > 180 and (pan > 1).sum() < 0.02 * (pan >= 0).sum()
@@ -55,7 +55,7 @@ def _warm(columns: Columns) -> NDArray[np.bool_]:
     return np.full(len(pan), never)
 
 
-def _short_of_desert_heat(columns: Columns) -> NDArray[np.bool_]:
+def _short_of_desert_heat(columns: FieldValues) -> NDArray[np.bool_]:
     """Days whose reading is beyond what their heat could explain, or else an ordinary one."""
     tmax_c = columns.get("tmax_c", np.nan)
     return ~((tmax_c > 38) & (columns["pan_mm"] < 40))
@@ -79,7 +79,7 @@ _SIGNS = (
 
 def unit_doubts(
     dates: Dates,
-    columns: Columns,
+    columns: FieldValues,
     mapped: Collection[str],
     units: Mapping[str, str],
     station: str | None,
@@ -117,7 +117,7 @@ def unit_doubts(
             yield Doubt("tmin_c", text, True)
 
 
-def pan_beyond_heat(dates: Dates, columns: Columns) -> Iterator[Doubt]:
+def pan_beyond_heat(dates: Dates, columns: FieldValues) -> Iterator[Doubt]:
     """A doubt if the pan mostly loses more than any climate could take at such temperatures."""
     daily_mm = columns["pan_mm"] / _days_covered(dates, columns)
     tmax_c = np.nan_to_num(columns.get("tmax_c", np.nan), nan=30)
@@ -127,7 +127,7 @@ def pan_beyond_heat(dates: Dates, columns: Columns) -> Iterator[Doubt]:
         yield Doubt("pan_mm", text, True)
 
 
-def _days_covered(dates: Dates, columns: Columns) -> NDArray[np.float64]:
+def _days_covered(dates: Dates, columns: FieldValues) -> NDArray[np.float64]:
     """The days that each pan reading may be the total of."""
     read = ~np.isnan(columns["pan_mm"])
     covered = np.ones(len(dates))
@@ -232,7 +232,7 @@ def _complaint(
     return text
 
 
-def pan_lags(dates: Dates, columns: Columns) -> bool:
+def pan_lags(dates: Dates, columns: FieldValues) -> bool:
     """Whether the pan's day-to-day changes plainly follow the previous day's weather."""
     pan, daily = columns["pan_mm"], np.diff(dates) == np.timedelta64(1, "D")
     rows = 2 + np.flatnonzero(daily[1:] & daily[:-1] & ~np.isnan(pan[2:] + pan[1:-1]))

@@ -12,22 +12,23 @@ import pandas as pd
 import pyarrow as pa
 
 from service.files import vetting
-from service.files.containers import InputFile, read_sheets, sheet_of_frame, unpack
+from service.files.containers import InputFile, read_sheets, sheet_of_frame
 from service.files.contents import Contents, Understood, check_together, understand
 from service.files.derive import with_daily_wind, with_humidity, with_pan_days
 from service.files.folder import OPTION_FILES, record_files, visible_files
-from service.files.mapping import Mapping, known_names, load_mapping
+from service.files.mapping import MappingFile, known_names, load_mapping
 from service.files.merge import merge, spellings
 from service.files.names import identity
 from service.files.notes import NoTableError, Notes, RecordError, UnknownLayoutError, first, some
 from service.files.options import Layout, ReadOptions
+from service.files.packing import unpack
 from service.files.part import Part
 from service.files.sites import Facts, join_facts, open_sites, read_sites, with_sites
 from service.files.subdaily import daily_parts
 
 
 @dataclass(frozen=True)
-class Records:
+class Readings:
     """What was read.
 
     Attributes
@@ -64,7 +65,7 @@ def read_records(
     paths: Sequence[Path],
     options: ReadOptions | None = None,
     advance: Callable[[int], None] = lambda _: None,
-) -> Records:
+) -> Readings:
     """Read and merge files, and the records under folders. `advance` counts the files read."""
     options, notes = (options or ReadOptions()).with_folders(paths), Notes()
     mapping, files = load_mapping(options), []
@@ -86,16 +87,16 @@ def _records_under(folder: Path, notes: Notes) -> list[Path]:
     return records
 
 
-def read_file(path: Path, mapping: Mapping) -> Contents:
+def read_file(path: Path, mapping: MappingFile) -> Contents:
     """One file, for `combine`. A zip may also hold files of other things."""
     sheets, notes = [], Notes()
     unknown: list[RecordError] = []
     for member, data in unpack(path, notes):
         layout = mapping.layout_for(member)
         known = known_names(layout, mapping.formats)
-        source = InputFile(member, layout, known, notes, data, measured=True)
+        given = InputFile(member, layout, known, notes, data, measured=True)
         try:
-            sheets += understand(read_sheets(source), layout, mapping.formats, member, notes)
+            sheets += understand(read_sheets(given), layout, mapping.formats, member, notes)
         except UnknownLayoutError as error:
             unknown.insert(0, error)
         except NoTableError as error:
@@ -106,7 +107,9 @@ def read_file(path: Path, mapping: Mapping) -> Contents:
     return Contents(sheets, notes)
 
 
-def read_frame(frame: pd.DataFrame, stations: pd.DataFrame | None, options: ReadOptions) -> Records:
+def read_frame(
+    frame: pd.DataFrame, stations: pd.DataFrame | None, options: ReadOptions
+) -> Readings:
     """Read a DataFrame as a file with the same cells would be read."""
     if not isinstance(frame, pd.DataFrame) or not isinstance(stations, pd.DataFrame | None):
         raise RecordError("readings and stations must be DataFrames: see panfill.read_files")
@@ -124,7 +127,7 @@ def combine(
     options: ReadOptions,
     only: Collection[str] | None,
     notes: Notes,
-) -> Records:
+) -> Readings:
     """Merge and vet files, with the facts `listed` in a table of stations.
 
     `only` keeps some of `Contents.stations`, whose rows are then just as they are among the rest.
@@ -151,7 +154,7 @@ def combine(
         if only is None:
             raise _nothing_left(whole, logged)
         empty = pd.DataFrame({"station": pd.Categorical([]), "date": np.empty(0, "M8[s]")})
-        return Records(empty, notes.lines(), notes.every_line(), sheets, {}, options)
+        return Readings(empty, notes.lines(), notes.every_line(), sheets, {}, options)
     assumed, given = [s.assumed_facts for s in sheets], [s.given_facts for s in sheets]
     facts = join_facts([*assumed, *given, listed or {}])
     table = with_sites(_merged(parts, days_logged, spelling, notes), facts)
@@ -161,7 +164,7 @@ def combine(
     vetting.note_sites(table, listed, notes)
     proper = {name: facts[identity(name)].get("name") for name in table.station.cat.categories}
     names = {station: str(name) for station, name in proper.items() if name and name != station}
-    return Records(table, notes.lines(), notes.every_line(), sheets, names, options)
+    return Readings(table, notes.lines(), notes.every_line(), sheets, names, options)
 
 
 def _within(parts: list[Part], options: ReadOptions) -> list[Part]:

@@ -48,7 +48,7 @@ def unfold(sheet: Sheet, user: Layout, notes: Notes) -> tuple[Sheet, Layout]:
         none = pa.chunked_array([pa.nulls(count, pa.string())])
         chunks = [chunk for n in numbers.values() for chunk in columns.get(n, none).chunks]
         values = pa.chunked_array(chunks, pa.string())
-        mapped = any(name in map(key, user.sources(field)) for field in user.columns)
+        mapped = any(name in map(key, user.headers(field)) for field in user.columns)
         long = long.with_column(_VALUE if main == [name] and not mapped else name, values)
         given |= filled(values)
     long = long.where(given)
@@ -56,7 +56,7 @@ def unfold(sheet: Sheet, user: Layout, notes: Notes) -> tuple[Sheet, Layout]:
         return long, Layout()
     if element := next(filter(None, map(long.find, _ELEMENT)), None):
         return _by_element(long, element), Layout()
-    if any(_VALUE in map(key, user.sources(name)) for name in user.columns):
+    if any(_VALUE in map(key, user.headers(name)) for name in user.columns):
         return long, Layout()
     words = " ".join([stem(Path(sheet.origin)), *sheet.titles, headers[min(numbers)]])
     if (fields := guessed_fields(words)) and "pan_mm" not in fields:
@@ -73,9 +73,9 @@ def unfold(sheet: Sheet, user: Layout, notes: Notes) -> tuple[Sheet, Layout]:
 
 def _with_year_and_month(sheet: Sheet, user: Layout, notes: Notes) -> Sheet:
     """A register may give both in one cell, as `1994-07`, or the year only where it changes."""
-    if year := sheet.find(next(iter(user.sources("year")), "year")):
+    if year := sheet.find(next(iter(user.headers("year")), "year")):
         return sheet.with_column(year, pc.fill_null_forward(sheet.cells[year]))
-    for header in filter(None, map(sheet.find, (*user.sources("date"), "date", "month"))):
+    for header in filter(None, map(sheet.find, (*user.headers("date"), "date", "month"))):
         dates, _ = read_dates(sheet, header, user.date_order, notes)
         if not np.isnat(dates).all():
             sheet = replace(sheet, cells=sheet.cells.drop_columns(header))
@@ -89,7 +89,7 @@ def _with_calendar_gaps(
 ) -> Sheet:
     """Between spaces, a short row is whole only if it lacks just the days that do not exist."""
     other = "month" if part == "day" else "day"
-    found = {name: sheet.find(next(iter(user.sources(name)), name)) for name in ("year", other)}
+    found = {name: sheet.find(next(iter(user.headers(name)), name)) for name in ("year", other)}
     numbers = {index: number for run in runs.values() for index, number in run.items()}
     columns, unfit = [column.to_pylist() for column in sheet.cells.columns], []
     for row in np.flatnonzero(np.isin(sheet.lines, sheet.short_lines)):

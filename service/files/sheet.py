@@ -22,7 +22,7 @@ HEAD_ROWS = 200  # the header must be among these
 MAX_COLUMNS = 1000
 BATCH_ROWS = 5000  # held as Python objects at one time
 
-Row = tuple[int, Sequence[Any]]  # a line number and its cells
+NumberedRow = tuple[int, Sequence[Any]]  # a line number and its cells
 
 _VALUE = re.compile(r"[-+]?[.,]?\d[\d.,/:TZ+-]*( [\d:.Z+-]+)?")
 _DATE_IN_WORDS = re.compile(r"\d{4}|\d\D+\d\d")
@@ -133,7 +133,7 @@ def _text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def find_header(origin: str, head: Sequence[Row], known: Collection[str]) -> int:
+def find_header(origin: str, head: Sequence[NumberedRow], known: Collection[str]) -> int:
     """Which of the first rows names the columns: the wordiest that is no wider than the values.
 
     Names whose key is in `known` count extra. Of equals, the one nearest to the values wins.
@@ -172,7 +172,7 @@ def _words(row: Sequence[str]) -> set[str]:
 
 
 def headed(
-    head: Sequence[Row], index: int, measured: bool
+    head: Sequence[NumberedRow], index: int, measured: bool
 ) -> tuple[list[str], list[str], list[list[str]]]:
     """The title lines above the header at `index`, the columns' names, and rows of units.
 
@@ -208,7 +208,7 @@ def sheet_of_grid(
     return Sheet(origin, cells, lines, titles, "row", below, by_position=True)
 
 
-def _tabulate(rows: Iterable[Row], names: list[str]) -> tuple[pa.Table, NDArray[np.int64]]:
+def _tabulate(rows: Iterable[NumberedRow], names: list[str]) -> tuple[pa.Table, NDArray[np.int64]]:
     """Rows as columns of text, and their line numbers."""
     tables, lines = [pa.table([text_array([])] * len(names), names)], []
     for batch in batches(rows):

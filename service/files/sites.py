@@ -68,9 +68,9 @@ def read_sites(sheet: Sheet, notes: Notes) -> Facts:
 
 def read_donors(sheet: Sheet, layout: Layout, stations: Collection[str]) -> Facts:
     """The donors that a record's own column names."""
-    if not (headers := layout.sources("donors")):
+    if not (headers := layout.headers("donors")):
         return {}
-    texts = _texts(sheet, *(layout.sources("station") or headers), *headers)
+    texts = _texts(sheet, *(layout.headers("station") or headers), *headers)
     if len(stations) == 1:
         texts = {station: text for station in stations for text in texts.values()}
     return {station: {"donors": text} for station, text in texts.items()}

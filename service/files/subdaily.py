@@ -17,12 +17,11 @@ from numpy.typing import NDArray
 from service.files.merge import merge
 from service.files.notes import Notes, counted
 from service.files.options import Layout
-from service.files.part import UTC_OFFSET, Part
+from service.files.part import UTC_OFFSET, Part, Values
 from service.files.times import DAY_S
 from service.record.reading import SITE_FIELDS, WEATHER_RANGES
 
 Seconds = NDArray[np.int64]
-Values = NDArray[np.float64]
 
 _HOUR_S = 3600
 _COVERAGE = 0.9  # the share of a day that a field's values must stand for

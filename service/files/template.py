@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from service.files.mapping import stated_unit
+from service.files.columns import stated_unit
 from service.files.sheet import Sheet, key
 from service.files.units import UNITS, UNSTATED, unit_choices
 

@@ -46,16 +46,16 @@ class Clock(NamedTuple):
 def split_times(sheet: Sheet, layout: Layout) -> tuple[Sheet, Clock | None]:
     """The sheet with dates alone in its date column, and its times if it has any."""
     clock = None
-    for header in layout.sources("date"):
+    for header in layout.headers("date"):
         if split := _split(sheet.cells[header]):
             sheet, clock = sheet.with_column(header, split[0]), split[1]
-    for header in layout.sources("time") if clock is None or not clock.seconds.any() else ():
+    for header in layout.headers("time") if clock is None or not clock.seconds.any() else ():
         clock = _clock(sheet.cells[header])
-        for minutes in layout.sources("minute"):
+        for minutes in layout.headers("minute"):
             texts, codes = distinct(sheet.cells[minutes])
             numbers = np.array([int(text) if text.isdecimal() else np.nan for text in texts])
             clock = clock._replace(seconds=clock.seconds + 60 * numbers[codes])
-    for header in (*layout.sources("date"), *layout.sources("time")):
+    for header in (*layout.headers("date"), *layout.headers("time")):
         zone = _ZONE.search(" ".join([header, *sheet.under_header(header)]))
         if clock and zone:  # the column's name gives the offset, as `Time (UTC)` does
             _, offset_s = _time(f"00:00 {zone[0]}")

@@ -9,18 +9,16 @@ from fnmatch import fnmatchcase
 import numpy as np
 from numpy.typing import NDArray
 
-from service.files.mapping import is_extra
+from service.files.columns import is_extra
 from service.files.months import days_in_month
 from service.files.names import identity
 from service.files.notes import Notes, counted, quoted, some
 from service.files.numbers import read_numbers
 from service.files.options import Layout
-from service.files.part import Part
+from service.files.part import Part, Values
 from service.files.sheet import Sheet, distinct
 from service.files.units import PER_MONTH, Unit, find_unit
 from service.record.reading import MAX_MAGNITUDE, MAX_PAN_DAYS, SITE_RANGES
-
-Values = NDArray[np.float64]
 
 DAY_COUNTS = ("pan_days", "wind_days")
 _RANGES = SITE_RANGES | dict.fromkeys(DAY_COUNTS, (1, MAX_PAN_DAYS)) | {"pan_serviced": (0, 1)}
@@ -30,13 +28,13 @@ def read_values(sheet: Sheet, layout: Layout, name: str, rows: Part, notes: Note
     """The field `name`, for the sheet's rows, whose stations and dates are those of `rows`."""
     unit = find_unit(name, layout.units[name]) if name in layout.units else None
     columns = [
-        read_numbers(sheet, each, name, unit, layout, notes) for each in layout.sources(name)
+        read_numbers(sheet, each, name, unit, layout, notes) for each in layout.headers(name)
     ]
     given = columns[0] if len(columns) == 1 else _mean(name, np.stack(columns))
     if name in layout.unsigned:
         given = np.abs(given)
     if name in layout.zero_when_blank:
-        given = np.where(_has_code(sheet, layout.sources(name)[0], [""]), 0, given)
+        given = np.where(_has_code(sheet, layout.headers(name)[0], [""]), 0, given)
     values = _converted(given, unit, rows)
     for span in layout.spans:
         if name in span.units:

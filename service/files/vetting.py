@@ -15,8 +15,9 @@ from service.files.dates import Dates
 from service.files.impossible import impossible_values
 from service.files.names import identity
 from service.files.notes import Notes, RecordError, first, quoted, some
-from service.files.plausibility import Columns, Doubt, pan_beyond_heat, pan_lags, unit_doubts
+from service.files.plausibility import Doubt, FieldValues, pan_beyond_heat, pan_lags, unit_doubts
 from service.files.sites import Facts
+from service.files.times import DAY_S
 from service.record.outline import MAX_GAP_DAYS
 
 _YEAR = np.timedelta64(366, "D")
@@ -26,7 +27,7 @@ MAX_SPARSE_DAYS = 1_000_000  # in all, where there are more days to a row than t
 MAX_MEAN_MM = 25.0  # no pan loses this much a day for a whole month
 
 
-def stations(table: pd.DataFrame) -> Iterator[tuple[str, Dates, Columns]]:
+def stations(table: pd.DataFrame) -> Iterator[tuple[str, Dates, FieldValues]]:
     """Each station's name, dates and values, without copying them."""
     names, dates = table.station.cat.categories, table.date.to_numpy().astype("M8[D]")
     columns = {name: table[name].to_numpy() for name in table.columns[table.dtypes == "float64"]}
@@ -68,7 +69,7 @@ def vet(table: pd.DataFrame, sheets: Sequence[Understood], trust: bool, notes: N
 
 def refuse_mostly_gaps(table: pd.DataFrame) -> None:
     """Every day between two rows is filled, so a few rows could ask for more than memory holds."""
-    gaps = np.diff(table.date.to_numpy().view(np.int64)) // 86_400
+    gaps = np.diff(table.date.to_numpy().view(np.int64)) // DAY_S
     same_station = np.diff(table.station.cat.codes) == 0
     days = int(gaps[same_station & (gaps <= MAX_GAP_DAYS + 1)].sum())
     if days > max(MAX_SPARSE_DAYS, _MOST_DAYS_PER_ROW * len(table)):
@@ -79,7 +80,7 @@ def refuse_mostly_gaps(table: pd.DataFrame) -> None:
 
 
 def _doubts(
-    station: str | None, dates: Dates, columns: Columns, sheets: Sequence[Understood]
+    station: str | None, dates: Dates, columns: FieldValues, sheets: Sequence[Understood]
 ) -> list[Doubt]:
     """A wrong unit also makes values impossible, which then needs no doubt of its own."""
     mapped = {field for sheet in sheets for field in sheet.mapped}
@@ -107,7 +108,7 @@ def _refusal(refusals: dict[str, str], n_stations: int) -> str:
     return "\n".join(lines)
 
 
-def _problem_of_months(dates: Dates, columns: Columns) -> str | None:
+def _problem_of_months(dates: Dates, columns: FieldValues) -> str | None:
     if (last := dates[-1].astype("M8[M]")) >= np.datetime64(date.today() + timedelta(1), "M"):
         return (
             f"the month {last} is not over, so its row cannot be the month's mean. "
@@ -122,7 +123,7 @@ def _problem_of_months(dates: Dates, columns: Columns) -> str | None:
     return None
 
 
-def _note_timing(station: str, dates: Dates, columns: Columns, notes: Notes) -> None:
+def _note_timing(station: str, dates: Dates, columns: FieldValues, notes: Notes) -> None:
     if pan_lags(dates, columns):
         notes.add(
             station,

@@ -35,10 +35,6 @@ def readable(estimates: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def estimates_csv(estimates: pd.DataFrame) -> bytes:
-    return table_csv(readable(estimates))
-
-
 def table_csv(table: pd.DataFrame, *, exact: bool = False) -> bytes:
     """What `write_table` puts in a CSV file."""
     return b"".join(_csv(table, exact))

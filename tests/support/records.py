@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from service.files.options import Layout, ReadOptions
 from service.files.read import read_records
+from service.files.write import readable, table_csv
 
 
 def made_up_record(days=60, start="2019-01-01", station="014015", seed=0):
@@ -25,6 +26,10 @@ def made_up_record(days=60, start="2019-01-01", station="014015", seed=0):
         "pan_mm": np.where(np.arange(days) % 17 == 5, np.nan, pan_mm),
     }
     return pd.DataFrame({"station": station, "date": dates.strftime("%Y-%m-%d"), **values}).round(1)
+
+
+def estimates_csv(estimates):
+    return table_csv(readable(estimates))
 
 
 @pytest.fixture

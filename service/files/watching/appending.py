@@ -13,14 +13,13 @@ from pathlib import Path
 
 from service.errors import PanfillError
 from service.files.atomic import OutputError, atomic_write
-from service.files.containers import decode
 from service.files.delimited import separator_of
 from service.files.edits import edits_csv, read_edits
 from service.files.options import ReadOptions
 from service.files.sheet import key
+from service.files.text import STRAY_BYTES, decode
 from service.record.edits import Edit
 
-_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -62,7 +61,7 @@ def _refuse_if_open(path: Path) -> None:
 def _with_rows(old: bytes, plain: str, options: ReadOptions) -> bytes:
     """The file with the rows of a plain CSV text added, and any column that they need."""
     text, encoding = decode(old, options.layout.encoding)
-    if _NOT_UTF_8.search(text):  # as the reader does, take it to be Western
+    if STRAY_BYTES.search(text):  # as the reader does, take it to be Western
         text, encoding = decode(old, "windows-1252")
     separator = separator_of(text.encode(errors="replace"))
     lines = io.StringIO(text, newline="").readlines()

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from service.errors import PanfillError
-from service.files import containers
+from service.files import packing
 from service.files.notes import RecordError
 from tests.support.records import made_up_record
 
@@ -263,7 +263,7 @@ def test_a_broken_file_is_refused_with_its_cause(content, name, message, read_sa
 
 @pytest.mark.parametrize("name", ["record.CSV.gz", "record.xlsx", "record.zip"])
 def test_the_size_limit_is_on_what_a_file_unpacks_to(name, read_saved, monkeypatch):
-    monkeypatch.setattr(containers, "MAX_BYTES", len(KINDS[name]) + 1)
+    monkeypatch.setattr(packing, "MAX_BYTES", len(KINDS[name]) + 1)
     with pytest.raises(RecordError, match="Split it"):
         read_saved(KINDS[name], name=name)
 

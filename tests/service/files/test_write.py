@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from service.files.atomic import OutputError, atomic_write, check_outputs
-from service.files.write import estimates_csv, readable, write_table
+from service.files.write import readable, write_table
 from service.record.estimate import ESTIMATE, Flag, Source
 from service.record.tables import join_estimates
+from tests.support.records import estimates_csv
 
 nan = np.nan
 DAYS = np.zeros(2, ESTIMATE)

@@ -2,13 +2,13 @@ import gzip
 
 import pytest
 
-from service.files.write import estimates_csv
 from service.record.tables import join_estimates
 from service.web.board import Board
 from service.web.metrics.server import metrics_app
 from service.web.review import TOKEN_HEADER, Review
 from service.web.server import dashboard_app
 from tests.support.browser import AWKWARD_NAMES, on, sound_days, station, suspect
+from tests.support.records import estimates_csv
 
 DAYS = sound_days(100)
 suspect(on(DAYS, "2024-11-02"), 99)

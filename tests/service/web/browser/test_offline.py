@@ -14,7 +14,6 @@ from playwright.sync_api import expect
 
 from service.files.edits import read_edits
 from service.files.provenance import Provenance, checksums
-from service.files.write import estimates_csv
 from service.record.days import Site
 from service.record.tables import join_estimates
 from service.web import report
@@ -32,6 +31,7 @@ from tests.support.browser import (
     suspect,
     unread,
 )
+from tests.support.records import estimates_csv
 
 pytestmark = pytest.mark.browser
 
