@@ -333,3 +333,10 @@ def test_the_manuals_mappings_are_valid_and_the_last_reads_korean_files(save, re
     record = f"{header}\n108,2020-05-01,4.5,25,12,60,2.5,9,\n".encode("cp949")
     row = read_saved(record, mapping=mapping).table.iloc[0]
     assert (row.station, row.pan_mm, row.rain_mm, row.wind_ms) == ("108", 4.5, 0, 2.5)
+
+
+def test_a_silo_order_without_the_pan_is_a_weather_station(read_saved):
+    text = "station,YYYY-MM-DD,max_temp,max_temp_source\n7,2019-01-01,30,25\n7,2019-01-02,31,75\n"
+    table = read_saved(text).table
+    assert "pan_mm" not in table
+    assert table.tmax_c.dropna().tolist() == [30]
