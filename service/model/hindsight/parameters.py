@@ -5,7 +5,7 @@ SEASON_SD = (2.0, 0.5, 0.25, 0.12)  # judged: priors of a channel's mean and of 
 SWING_C = 0.25  # physics: the year's swing of temperature over land, for each degree of latitude
 SEASON_DAY_VARIANCE = 2.0  # judged: how little one day says of the season, as days come in spells
 SEASON_MISFIT = 4.0  # fitted: what each year adds to that, times the share of seasons never seen
-SEASON_EFFECT = 0.2  # fitted: the share by which evaporation moves with a unit of the weather
+SEASON_EFFECT = 0.21  # fitted: the share by which evaporation moves with a unit of the weather
 PERSISTENCE = 0.5  # judged: of a channel from day to day, until the station shows otherwise
 WEATHER_RIDGE = 0.5  # judged: how firmly the typical relations between channels are held
 SLOW_WEATHER_DAYS = 60  # fitted: the reach of a channel's slow mean, on either side
@@ -27,13 +27,14 @@ NOISE_PRIOR_READINGS = 60.0  # fitted: readings of the station's usual noise tha
 SHARP_READINGS = 100.0  # judged: readings before the errors' own quantiles count for half
 
 # What readings cannot show
-UNMEASURED_DOUBT = (
-    0.5  # fitted: what each of humidity and wind, if not measured, adds to a doubt of 1
-)
-PHYSICS_SD = 0.09  # fitted: how far a pan's mean may be from PenPan's, times the doubt squared
-UNREAD_SEASON_SD = 0.038  # fitted: of a season in which the pan is never read, times the same
-LASTING_SD = 0.025  # fitted: of changes too slow for a record to show their size, times the same
+UNMEASURED_DOUBT = 0.5  # fitted: what missing humidity, or wind, adds to a doubt of 1
+PHYSICS_SD = 0.095  # fitted: how far a pan's mean may be from PenPan's, times the doubt squared
+UNREAD_SEASON_SD = 0.04  # fitted: of a season in which the pan is never read, times the same
+LASTING_SD = 0.028  # fitted: of changes too slow for a record to show their size, times the same
 LASTING_NOISE = 0.25  # fitted: what such changes add to the noise's variance, as a share of it
+SETTLED_READINGS = (
+    100.0  # fitted: readings at which half of the unread season's and lasting errors count
+)
 LASTING_DAYS = 1500.0  # judged: their time scale
 
 # Donors

@@ -258,6 +258,7 @@ class Hindsight:
         month, shown = month - month[0], np.arange(len(month)) < history.n_rows
         filled = ((owner < 0) | unsized) & shown
         carried = np.where(LAGS < 2, solution.carry**LAGS, 0)
+        apart_noise_mm2 = fit.noise_mm2 * (1 - solution.carry)  # what adjacent days do not share
         covariance = (
             solution.levels.of_sums(filled, month, sum_errors.N_LAGS)
             + sum_errors.of_common_errors(solution.loadings * filled, month)
@@ -268,7 +269,7 @@ class Hindsight:
             + sum_errors.of_correlated_errors(
                 solution.lasting_sd_mm * filled, LASTING_CORRELATION, month
             )
-            + sum_errors.of_sharing(owner, fit.noise_mm2 + fit.guessed_mm2 + fit.state_mm2, month)
+            + sum_errors.of_sharing(owner, apart_noise_mm2 + fit.guessed_mm2 + fit.state_mm2, month)
         )
         covariance[:, 0] += np.bincount(month, apart_mm2)
         return covariance[: month[history.n_rows - 1] + 1]

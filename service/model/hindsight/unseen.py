@@ -31,8 +31,10 @@ def unseen_errors(history: History, read: Mask, wander: float, doubt: float) -> 
     # As for a process that is known at both ends of a gap, or at one.
     since, until = days_from(history, read) + 1e-9
     age = -np.expm1(-2 / hp.LASTING_DAYS / (1 / since + 1 / until + 1e-12))
-    lasting = wander + (hp.LASTING_SD * doubt**2) ** 2
-    seasons *= hp.UNREAD_SEASON_SD * doubt**2
+    # While readings are few, the coefficients' own uncertainty already holds these errors.
+    settled = read.sum() / (read.sum() + hp.SETTLED_READINGS)
+    lasting = (wander + (hp.LASTING_SD * doubt**2) ** 2) * settled
+    seasons *= hp.UNREAD_SEASON_SD * doubt**2 * np.sqrt(settled)
     return Unseen(seasons, np.sqrt(lasting * age), 1 + hp.LASTING_NOISE * age)
 
 
