@@ -65,6 +65,13 @@ def quickest(function: _Function, uncompiled_s: float) -> _Function:
     return cast(_Function, compiled.py_func)
 
 
+def in_step(function: _Function) -> _Function:
+    """A small entry point, or its plain Python until `quickest` has had a larger one compiled."""
+    if any(cast(Any, larger).overloads for larger in list(_uncompiled_s)):
+        return function
+    return cast(_Function, getattr(function, "py_func", function))
+
+
 def is_cached(function: Callable[..., Any]) -> bool:
     """Whether an entry point can run without being compiled first."""
     compiled = cast(Any, function)

@@ -1,16 +1,23 @@
 """The posterior of a pan's wandering levels, given a residual for each reading.
 
 Each level is an AR(1) process, so the precision of all days' levels is a band matrix. Its Cholesky
-factor gives the same means and covariances as a Kalman smoother, with the loops left to LAPACK.
+factor gives the same means and covariances as a Kalman smoother.
 """
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_solve_banded, cholesky_banded
+
+from evolving.compiled import entry_point, in_step
+from service.model import arrays
+from service.model.hindsight import banded
 
 Array = NDArray[np.float64]
+
+_compiled = entry_point(Path(banded.__file__), Path(arrays.__file__), nogil=True, allocates=False)
 
 
 class Levels:
@@ -47,14 +54,13 @@ class Levels:
         band[1:, :, 0] += 1 / shock
         band[:-1, :, 0] += kept**2 / shock
         band[:-1, :, n_levels] -= kept / shock
-        self._factor = cholesky_banded(
-            band.reshape(-1, 2 * n_levels).T, lower=True, overwrite_ab=True, check_finite=False
-        )
+        self._factor = band.reshape(-1, 2 * n_levels)
+        in_step(_factorise)(self._factor)
 
     @property
     def log_determinant(self) -> float:
         """Of the residuals' covariance, less that of their noise."""
-        return float(2 * np.log(self._factor[0]).sum() + self._of_prior)
+        return float(2 * np.log(self._factor[:, 0]).sum() + self._of_prior)
 
     def weigh(self, series: Array) -> Array:
         """The noise's precision matrix times each of `series`, whose last axis is the days."""
@@ -65,25 +71,17 @@ class Levels:
 
     def smooth(self, weighed: Array) -> Array:
         """The part of each series that the levels explain, from what `weigh` made of it."""
-        n_levels = self._n_levels
-        pull, pulls = weighed * self._scale_mm, np.empty((*weighed.shape, n_levels))
-        for level in range(n_levels):
-            pulls[..., level] = pull
-        flat = pulls.reshape(*weighed.shape[:-1], -1).T
-        levels = cho_solve_banded((self._factor, True), flat, overwrite_b=True, check_finite=False)
-        return np.asarray(levels.T.reshape(pulls.shape) @ np.ones(n_levels) * self._scale_mm)
+        series = np.multiply(np.atleast_2d(weighed), self._scale_mm, order="C")
+        levels = np.empty((len(self._factor), len(series)))
+        in_step(_sum_of_levels)(self._factor, series, levels)
+        series *= self._scale_mm
+        return series.reshape(weighed.shape)
 
     def uncertainty(self) -> Uncertainty:
-        n_levels = self._n_levels
-        band = self._factor.T.reshape(-1, n_levels, 2 * n_levels)
-        blocks = np.zeros_like(band)  # each day's rows of the transposed factor
-        for level in range(n_levels):
-            blocks[:, level, level:] = band[:, level, : 2 * n_levels - level]
-        blocks[-1, :, n_levels:] = 0
-        root = np.linalg.inv(blocks[:, :, :n_levels])
-        pull = -root @ blocks[:, :, n_levels:]
-        covariance = _solve_backwards(pull, root @ root.mT.copy())
-        return Uncertainty(self._scale_mm, pull, covariance @ np.ones(n_levels))
+        shape = len(self._scale_mm), self._n_levels
+        pull, with_sum = np.zeros((*shape, self._n_levels)), np.zeros(shape)
+        in_step(_chain)(self._factor, np.empty_like(self._factor), pull, with_sum)
+        return Uncertainty(self._scale_mm, pull, with_sum)
 
 
 class Uncertainty:
@@ -120,15 +118,40 @@ class Uncertainty:
         return covariance
 
 
-def _solve_backwards(pull: Array, shock: Array) -> Array:
-    """S[t] = shock[t] + pull[t] S[t + 1] pull[t]ᵀ, by merging days in pairs until one is left."""
-    if len(pull) == 1:
-        return shock
-    n_pairs, turned = len(pull) // 2, pull.mT.copy()
-    merged_pull, merged_shock = pull[::2].copy(), shock[::2].copy()
-    merged_shock[:n_pairs] += merged_pull[:n_pairs] @ shock[1::2] @ turned[: 2 * n_pairs : 2]
-    merged_pull[:n_pairs] = merged_pull[:n_pairs] @ pull[1::2]
-    solved = shock.copy()
-    solved[::2] = _solve_backwards(merged_pull, merged_shock)
-    solved[1:-1:2] += pull[1:-1:2] @ solved[2::2] @ turned[1:-1:2]
-    return solved
+@_compiled
+def _factorise(band: Array) -> None:
+    banded.factorise(band)
+
+
+@_compiled
+def _sum_of_levels(factor: Array, series: Array, levels: Array) -> None:
+    """Replace each series, which pulls at all of a day's levels alike, by the sum of those."""
+    n_series, n_days = series.shape
+    n_levels = len(factor) // n_days
+    for day in range(n_days):
+        for row in range(day * n_levels, (day + 1) * n_levels):
+            for each in range(n_series):
+                levels[row, each] = series[each, day]
+    banded.substitute_forwards(factor, levels)
+    banded.substitute_backwards(factor, levels)
+    for day in range(n_days):
+        for each in range(n_series):
+            total = 0.0
+            for row in range(day * n_levels, (day + 1) * n_levels):
+                total += levels[row, each]
+            series[each, day] = total
+
+
+@_compiled
+def _chain(factor: Array, covariance: Array, pull: Array, with_sum: Array) -> None:
+    """Write the band of the levels' `covariance`, and the two arrays of an `Uncertainty`."""
+    n_days, n_levels = with_sum.shape
+    banded.invert(factor, covariance)
+    for day in range(n_days):
+        first = day * n_levels
+        for level in range(n_levels):
+            for other in range(n_levels):
+                with_sum[day, level] += covariance[first + min(level, other), abs(level - other)]
+                if day + 1 < n_days:
+                    pull[day, level, other] = -factor[first + level, n_levels - level + other]
+        banded.substitute_backwards(factor[first : first + n_levels], pull[day])

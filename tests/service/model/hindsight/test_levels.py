@@ -39,3 +39,14 @@ def test_means_and_covariances_are_those_of_the_dense_gaussian(n_days, seed, car
     for lag in range(4):
         expected = of_sums.diagonal(lag)
         np.testing.assert_allclose(banded[: len(expected), lag], expected, atol=1e-7)
+
+
+def test_compiling_changes_no_bit(monkeypatch):
+    rng = np.random.default_rng(0)
+    (scale_mm, precision), series = rng.uniform(0.5, 8, (2, 60)), rng.normal(size=(35, 60))
+    results = []
+    for choose in (lambda loop: loop, lambda loop: getattr(loop, "py_func", loop)):
+        monkeypatch.setattr("service.model.hindsight.levels.in_step", choose)
+        levels = Levels(np.tile(KEPT, (59, 1)), VARIANCE, scale_mm, precision, np.full(59, 0.2))
+        results.append(np.vstack([levels.smooth(series), levels.uncertainty().variance]))
+    np.testing.assert_array_equal(*results)
