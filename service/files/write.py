@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ COLUMNS = (
     *("pan_lower_mm", "pan_upper_mm", "adjusted_mm", "replaced_mm"),
 )
 _CHUNK_ROWS = 8192  # few enough to stay in the processor's cache
+_CHUNKS_AHEAD = 16  # that may wait in memory for a slow disk
+_THREADS = 2
 
 
 def readable(estimates: pd.DataFrame) -> pd.DataFrame:
@@ -67,11 +71,18 @@ def _csv(table: pd.DataFrame, exact: bool) -> Iterator[bytes]:
     """The text in chunks. Each different value is formatted once, which is what makes it quick."""
     yield (",".join(_text(str(name)) for name in table.columns) + "\n").encode()
     endings = [","] * (table.shape[1] - 1) + ["\n"]
-    columns = [_spelled(table[name], end, exact) for name, end in zip(table, endings, strict=True)]
-    for start in range(0, len(table), _CHUNK_ROWS):
-        cells = [column.slice(start, _CHUNK_ROWS).dictionary_decode() for column in columns]
-        lines = pc.binary_join_element_wise(*cells, b"")
-        yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), b"")[0].as_py()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        spell = partial(_spelled, exact=exact)
+        columns = list(pool.map(spell, [table[name] for name in table], endings))
+        starts = range(0, len(table), _CHUNK_ROWS)
+        for i in range(0, len(starts), _CHUNKS_AHEAD):
+            yield from pool.map(partial(_lines, columns), starts[i : i + _CHUNKS_AHEAD])
+
+
+def _lines(columns: list[pa.DictionaryArray], start: int) -> bytes:
+    cells = [column.slice(start, _CHUNK_ROWS).dictionary_decode() for column in columns]
+    lines = pc.binary_join_element_wise(*cells, b"")
+    return bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), b"")[0].as_py())
 
 
 def _spelled(column: pd.Series[Any], ending: str, exact: bool) -> pa.DictionaryArray:

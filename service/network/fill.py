@@ -23,7 +23,7 @@ from service.record.record import Record
 Through = date | Mapping[str, date] | None
 _Result = TypeVar("_Result")
 
-_BATCH = 16  # stations that are filled together, and so between two steps of a progress bar
+_BATCH = 32  # stations that are filled together, and so between two steps of a progress bar
 _MOST_THREADS = 4  # more would only wait for the interpreter
 _blas_lock = threading.Lock()
 

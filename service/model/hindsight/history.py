@@ -26,8 +26,6 @@ class History:
     ----------
     day, resumes
         Breaks in the record take no room, so days jump where it resumes.
-    channels
-        A row for each channel and `x_` channel, in standard units; NaN if missing or failed.
     """
 
     def __init__(self, facts: Structs, live: Output, n_blank: int) -> None:
@@ -38,11 +36,6 @@ class History:
         self.day = np.append(day, day[-1] + 1 + np.arange(n_blank))
         self.resumes = np.diff(self.day, prepend=day[0]) != 1
         self.latitude, self.elevation_m = live.weather[["latitude", "elevation_m"]][n_days - 1]
-        self.channels = np.full((live.measured.shape[1], len(self.day)), np.nan)
-        measured = live.measured[:n_days]
-        self.channels[:N_CHANNELS, :n_days] = ((measured[:, :N_CHANNELS] - TYPICAL) / SPREAD).T
-        for extra in range(N_CHANNELS, len(self.channels)):
-            self.channels[extra, :n_days] = _standard_extra(measured[:, extra])
 
     def padded(self, values: NDArray[Any], blank: float = 0) -> NDArray[Any]:
         """A field of `facts` or of `live`, for each of `day`."""
@@ -65,6 +58,16 @@ class History:
         for name, values in fields.items():
             final[name] = values[: self.n_rows]
         return final
+
+    @cached_property
+    def channels(self) -> Floats:
+        """A row for each channel and `x_` channel, in standard units; NaN if missing or failed."""
+        measured = self.live.measured[: self.n_days]
+        channels = np.full((measured.shape[1], len(self.day)), np.nan)
+        channels[:N_CHANNELS, : self.n_days] = ((measured[:, :N_CHANNELS] - TYPICAL) / SPREAD).T
+        for extra in range(N_CHANNELS, len(channels)):
+            channels[extra, : self.n_days] = _standard_extra(measured[:, extra])
+        return channels
 
     @cached_property
     def waves(self) -> Floats:
