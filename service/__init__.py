@@ -1,1 +1,1 @@
-"""Everything that knows about pans: schemas, physics, the engine and its interfaces."""
+"""Everything that knows about pans: schemas, physics, the model and its interfaces."""

@@ -16,7 +16,7 @@ from evolving.online.columns import TARGET, WEIGHT, Features, number, numbers, s
 from evolving.online.core.rule_base import Floats
 from evolving.online.estimator import EvolvingEstimator, require_count, require_positive
 from evolving.online.handle import handle_of
-from evolving.online.system import Settings, System
+from evolving.online.system import System, SystemSettings
 
 if TYPE_CHECKING:
     from river.conf import Interval
@@ -229,7 +229,7 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
         tuned = bool(self.shared) and self.dthr is None and self.forgetting is None
         width, max_rules = (p.WIDTH, p.MAX_RULES) if tuned else (p.FIXED_WIDTH, p.FIXED_MAX_RULES)
         forgetting = p.FORGETTING if tuned else p.FIXED_FORGETTING
-        settings = Settings(
+        settings = SystemSettings(
             tuned=tuned,
             dthr=require_positive("dthr", _given(self.dthr, p.DTHR)),
             n_blended=require_count("n_blended", self.n_blended),

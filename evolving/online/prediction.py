@@ -33,14 +33,14 @@ def predict_row(system: System, rows: bytes, start: int) -> float:
 def predict(system: System) -> tuple[float, float, int]:
     """For the sample in `terms`: ŷ, L(x) and the number of rules blended. Fill in `parts`."""
     terms, parts, base = system.terms, system.parts, system.rules
-    lasting = least_squares.output(system.lasting.coefficients, terms)
+    lasting = least_squares.dot(system.lasting.coefficients, terms)
     n_nearest = rules.fire(base, terms[1:])
     parts[RULES] = rules.blend(base, n_nearest, terms)
     if system.tuned:
         averaged, local_mean = 0.0, system.inputs[0]["origin"]
         for rank in range(n_nearest):
             rule, share = base.clusters.nearest[rank], base.shares[rank]
-            averaged += share * least_squares.output(system.averages[rule], terms)
+            averaged += share * least_squares.dot(system.averages[rule], terms)
             local_mean += share * system.neighbourhoods[rule]["mean"]
         parts[AVERAGED] = averaged - parts[RULES]
         parts[LOCAL_MEAN] = local_mean - lasting
@@ -48,9 +48,9 @@ def predict(system: System) -> tuple[float, float, int]:
         summary, step = system.summary[0], square_step(system)
         slowness = max(p.SLOW_SQUARE_STEP - summary["square_step"], 0.0)
         g = 1.0 / (1.0 + slowness * max(step - p.NEAR_SQUARE_STEP, 0.0))
-        parts[RECENT] = g * (least_squares.output(system.recent.coefficients, terms) - lasting)
+        parts[RECENT] = g * (least_squares.dot(system.recent.coefficients, terms) - lasting)
         parts[LAST_ERROR] = summary["last_error"] / (1.0 + step) / (1.0 + step)
-    return lasting + least_squares.output(system.weights.coefficients, parts), lasting, n_nearest
+    return lasting + least_squares.dot(system.weights.coefficients, parts), lasting, n_nearest
 
 
 @inner_loop

@@ -50,7 +50,7 @@ WORKING_SPACE = frozenset(
 """The arrays that hold nothing from one call to the next."""
 
 
-class Settings(NamedTuple):
+class SystemSettings(NamedTuple):
     """The user's settings, with defaults for those that were left out."""
 
     tuned: bool
@@ -105,7 +105,7 @@ class Clustering(NamedTuple):
     terms: Floats  # working space
 
 
-def create(settings: Settings, n_inputs: int) -> System:
+def create(settings: SystemSettings, n_inputs: int) -> System:
     """A system that has learned nothing."""
     tuned, n_terms = settings.tuned, 1 + n_inputs
     n_premise = min(n_inputs, p.MAX_RULE_INPUTS) if tuned else n_inputs

@@ -15,6 +15,7 @@ Struct: TypeAlias = Any  # one element of a structured array, whose fields are i
 
 NEVER = -(10**6)  # a day before any date
 YEAR_DAYS = 365.2425
+EPOCH, ONE_DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 
 
 def struct(**fields: Any) -> np.dtype[np.void]:
@@ -34,14 +35,6 @@ def clip(value: float, low: float, high: float) -> float:
 def rounded(value_mm: float) -> float:
     """To three decimals, which cross JSON and CSV unchanged."""
     return float(np.rint(1000 * value_mm) / 1000)
-
-
-@inner_loop
-def dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
 
 
 @inner_loop

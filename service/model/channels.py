@@ -37,7 +37,7 @@ N_CHANNELS = len(TYPICAL)
 TMAX, TMIN, RAIN, CLEARNESS, WIND, RH = range(N_CHANNELS)
 
 
-class Columns(NamedTuple):
+class FieldColumns(NamedTuple):
     """Where each field stands in a day's weather as received."""
 
     tmax_c: int
@@ -52,7 +52,7 @@ class Columns(NamedTuple):
     rain_mm: int
 
 
-AT = Columns(*map(WEATHER_FIELDS.index, Columns._fields))
+AT = FieldColumns(*map(WEATHER_FIELDS.index, FieldColumns._fields))
 N_FIELDS = len(WEATHER_FIELDS)
 
 

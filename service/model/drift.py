@@ -9,17 +9,15 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from evolving.compiled import kernel
+from evolving.online.core.least_squares import dot
 from service.model import kalman
 from service.model import parameters as p
-from service.model.arrays import NEVER, Struct, add_scaled, clip, dot
+from service.model.arrays import EPOCH, NEVER, ONE_DAY, Struct, add_scaled, clip
 from service.model.kalman import FIRST_TERM, SHIFT, SLOW
 from service.model.pan import Pan
 from service.record.estimate import Flag
 
-_EPOCH, _ONE_DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 _LEAST_SHIFT, _MOST_SHIFT = 0.05, 20.0
 _SIZE_CLIP_SD = 8.0  # a step is sized by its errors nearly as they are
 
@@ -29,7 +27,7 @@ def advance(pan: Pan, day: int) -> None:
     """Let a shifted or serviced pan's level move, and a shift lapse."""
     state, drift, x = pan.state[0], pan.state[0].drift, pan.filter.mean
     x[SHIFT] = clip(x[SHIFT], _LEAST_SHIFT, _MOST_SHIFT)
-    if not state.lessons:
+    if not state.n_learned:
         drift.accepted_day = day
     if drift.direction and day >= drift.lapse_day:
         _accept(pan, x[SHIFT], drift.start_day)
@@ -65,7 +63,7 @@ def mark(pan: Pan, day: int, row: Struct) -> None:
     if day < drift.alarm_day + p.ALARM_DAYS:
         row["flags"] |= Flag.DRIFT_UP.value if drift.direction > 0 else Flag.DRIFT_DOWN.value
     row.shift_pct = math.floor(1000 * _size(pan) + 0.5) / 10
-    row.shift_start = _EPOCH + drift.start_day * _ONE_DAY
+    row.shift_start = EPOCH + drift.start_day * ONE_DAY
 
 
 @kernel
@@ -81,14 +79,14 @@ def watch(
 ) -> None:
     """Take in a reading that the filter has just learned, with the variance `robust`."""
     state, drift, x = pan.state[0], pan.state[0].drift, pan.filter.mean
-    if drift.settling or state.lessons < p.WARM_UP_READINGS:
+    if drift.settling or state.n_learned < p.WARM_UP_READINGS:
         if drift.settling == 1:
             kalman.fix(pan.filter, SHIFT, x[SHIFT])
         drift.accepted, drift.settling = x[SHIFT], max(drift.settling - 1, 0)
         _restart(pan, day)
         return
-    if state.lessons % p.ONSET_READINGS == 0:
-        _open_onset(pan, state.lessons // p.ONSET_READINGS % len(pan.onsets), day - n_days + 1)
+    if state.n_learned % p.ONSET_READINGS == 0:
+        _open_onset(pan, state.n_learned // p.ONSET_READINGS % len(pan.onsets), day - n_days + 1)
     likeliest = _weigh_onsets(pan, estimate_mm, error_mm, math.sqrt(variance), robust)
     if _evidence(pan.onsets[likeliest]) > p.ALARM_EVIDENCE:
         _take_step(pan, likeliest, day, vouched)
@@ -163,7 +161,7 @@ def _take_step(pan: Pan, slot: int, day: int, vouched: bool) -> None:
 def _watch_ramp(pan: Pan, day: int, total_mm: float, n_days: int, vouched: bool) -> None:
     """Notice a change so slow that the coefficients follow it."""
     state, drift, x = pan.state[0], pan.state[0].drift, pan.filter.mean
-    if state.lessons < p.REFERENCE_READINGS:
+    if state.n_learned < p.REFERENCE_READINGS:
         _renew_reference(pan, day)
     due_mm = n_days * max(drift.accepted * dot(pan.reference, pan.terms), 0.0)
     drift.ramp_read_mm += (min(total_mm, 2 * due_mm + 5) - drift.ramp_read_mm) / p.RAMP_READINGS

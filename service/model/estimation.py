@@ -10,9 +10,10 @@ import math
 
 from evolving.compiled import kernel
 from evolving.online.core import rules
+from evolving.online.core.least_squares import dot
 from service.model import kalman, terms
 from service.model import parameters as p
-from service.model.arrays import Floats, Struct, Structs, clip, dot, rounded
+from service.model.arrays import Floats, Struct, Structs, clip, rounded
 from service.model.kalman import FAST, FIRST_TERM, MIDDLE, N_LEVELS, SHIFT, SLOW, YESTERDAY
 from service.model.pan import LEARNED_DAYS, PREMISE_RANGES, Pan, use_estimate
 from service.record.estimate import Flag, Source
@@ -71,7 +72,7 @@ def estimate(pan: Pan, day: int, row: Struct, note: Struct) -> None:
     accepted = x[SHIFT] if state.drift.dismissed else state.drift.accepted
     row.expected_mm = rounded(clip(accepted * (sound_mm + size_mm * x[SLOW]), 0.0, p.MOST_MM))
     row.rules = pan.rules.clusters.size[0]
-    if state.plain_lessons < p.CALIBRATED_READINGS:
+    if state.n_plain_learned < p.CALIBRATED_READINGS:
         row["flags"] |= Flag.UNCALIBRATED.value
     note.unread_source = Source.ESTIMATED.value if note.has_weather else Source.SEASONAL.value
     if day - state.last_reading_day > p.RETIRED_DAYS:

@@ -15,15 +15,14 @@ import service.record
 from evolving.compiled import entry_point, kernel, quickest
 from evolving.online.core import rule_base
 from service.model import drift, estimation, explanation, pan, reading, weather
-from service.model.arrays import NEVER, Floats, Struct, Structs, assign
+from service.model.arrays import EPOCH, NEVER, ONE_DAY, Floats, Struct, Structs, assign
 from service.model.channels import N_CHANNELS, N_FIELDS
-from service.model.pan import NOTE, Pan, Table
+from service.model.pan import NOTE, DayArrays, Pan
 from service.model.settings import Settings
 from service.model.weather import Weather
 from service.record.days import DAY, Action, Days, Site
 from service.record.estimate import ESTIMATE, WEATHER_USED, Flag
 
-_EPOCH, _ONE_DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 _NO_DATE = np.datetime64("NaT", "D")
 _DTYPES = tuple(np.dtype((np.record, dtype)) for dtype in (ESTIMATE, WEATHER_USED, NOTE))
 _FACTS = np.dtype((np.record, DAY))
@@ -49,7 +48,7 @@ class Output(NamedTuple):
     measured
         For each new day, the `Channels` and then the `x_` channels; NaN if missing or failed.
     faults
-        For each new day and weather field, the `Reason` that it was left out. Here and in
+        For each new day and weather field, the `FaultReason` that it was left out. Here and in
         `measured` a sensor's fault runs from its start, although estimates only know of it later.
     """
 
@@ -94,7 +93,7 @@ class Model:
         changed, revisable = run(*inputs, held, table, measured, faults)
         if n_days:
             self.next_day = days.first_day + n_days
-            self._held = Table(*(_copied(part[revisable:]) for part in table))
+            self._held = DayArrays(*(_copied(part[revisable:]) for part in table))
         rows, used, notes = (part[changed:] for part in table)
         return Output(rows.view(ESTIMATE), used.view(WEATHER_USED), notes, measured, faults)
 
@@ -109,8 +108,8 @@ class Model:
         return explanation.rules(self._pan, self.extras)
 
 
-def _table(n_days: int) -> Table:
-    return Table(*(np.zeros(n_days, dtype) for dtype in _DTYPES))
+def _table(n_days: int) -> DayArrays:
+    return DayArrays(*(np.zeros(n_days, dtype) for dtype in _DTYPES))
 
 
 def _copied(array: NDArray[Any]) -> NDArray[Any]:
@@ -133,8 +132,8 @@ def _run(
     first_day: int,
     facts: Structs,
     received: Floats,
-    held: Table,
-    table: Table,
+    held: DayArrays,
+    table: DayArrays,
     measured: Floats,
     faults: NDArray[np.uint8],
 ) -> tuple[int, int]:
@@ -161,7 +160,7 @@ def _run(
         if end == 1:
             state.first_day = day
         start = end - pan.revisable_days(state, day)
-        days = Table(table.rows[start:end], table.weather[start:end], table.notes[start:end])
+        days = DayArrays(table.rows[start:end], table.weather[start:end], table.notes[start:end])
         _step(model, day, facts[i], days)
         changed = min(changed, end - state.revised)
     return changed, len(table.rows) + 1 - pan.revisable_days(state, state.last_day + 1)
@@ -169,13 +168,13 @@ def _run(
 
 @kernel
 def _begin(row: Struct, day: int, facts: Struct) -> None:
-    row.date, row["flags"] = _EPOCH + day * _ONE_DAY, facts["flags"]
+    row.date, row["flags"] = EPOCH + day * ONE_DAY, facts["flags"]
     row.observed_mm, row.replaced_mm = facts.observed_mm, facts.replaced_mm
     row.shift_pct, row.shift_start = math.nan, _NO_DATE
 
 
 @kernel
-def _step(model: Pan, day: int, facts: Struct, days: Table) -> None:
+def _step(model: Pan, day: int, facts: Struct, days: DayArrays) -> None:
     """One day of the pan: move on in time, estimate, judge and learn, then say how it stands."""
     state, row, note = model.state[0], days.rows[-1], days.notes[-1]
     estimation.advance(model, day - state.last_day)

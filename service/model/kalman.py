@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from evolving.compiled import kernel
-from service.model.arrays import Floats, add_scaled, dot
+from evolving.online.core.least_squares import dot
+from service.model.arrays import Floats, add_scaled
 
 # The state: three levels that wander, relative to the day's evaporation; the factor by which the
 # pan has shifted; the share of yesterday's error that comes again; and the terms' coefficients.

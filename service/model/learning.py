@@ -13,7 +13,7 @@ from service.model.estimation import place_premise
 from service.model.kalman import FAST, FIRST_TERM, N_LEVELS, SHIFT
 from service.model.pan import LEARNED_DAYS, Pan
 
-_TAIL = 0.05  # of readings, on each side of the interval
+TAIL = 0.05  # of readings, on each side of the interval
 _RECENT_READINGS = (3.0, 20.0, 100.0)  # over which errors that agree point to each level
 
 
@@ -35,8 +35,7 @@ def learn(
         # Weather that is mostly guessed could teach the wrong slopes, so it counts still less.
         distrust_mm2 += note.guessed_mm2**2 / note.noise_mm2
         has_air &= note.has_air
-    notes[-1].learned = True
-    state.lessons += 1
+    state.n_learned += 1
     if total_mm == 0 and estimate_mm == 0:  # a frozen pan says nothing of how far below zero it is
         return
 
@@ -66,7 +65,7 @@ def learn(
 def _learn_spread(state: Struct, surprise: float, noise_share: float, guessed_share: float) -> None:
     """Move each variance by its share of the blame, and each reach towards its quantile."""
     spread = state.spread
-    step = max(2 / (state.lessons + 11), p.NOISE_RATE) * (min(surprise**2, 9.0) - 1)
+    step = max(2 / (state.n_learned + 11), p.NOISE_RATE) * (min(surprise**2, 9.0) - 1)
     spread.noise_mm2 = max(spread.noise_mm2 * (1 + step * noise_share), p.LEAST_NOISE_MM2)
     unknown_share = 1 - noise_share - guessed_share
     spread.levels[FAST] *= 1 + step * unknown_share
@@ -74,8 +73,8 @@ def _learn_spread(state: Struct, surprise: float, noise_share: float, guessed_sh
     spread.unrest += (square - 1) * -math.expm1(-1 / p.UNREST_DAYS)
     spread.imputation = clip(spread.imputation * (1 + step * guessed_share), 0.2, 5.0)
     below, above = surprise < -spread.lower_sd, surprise > spread.upper_sd
-    spread.lower_sd = clip(spread.lower_sd + p.REACH_RATE * (below - _TAIL), 1.0, 3.0)
-    spread.upper_sd = clip(spread.upper_sd + p.REACH_RATE * (above - _TAIL), 1.0, 3.0)
+    spread.lower_sd = clip(spread.lower_sd + p.REACH_RATE * (below - TAIL), 1.0, 3.0)
+    spread.upper_sd = clip(spread.upper_sd + p.REACH_RATE * (above - TAIL), 1.0, 3.0)
 
     # A filter's errors are uncorrelated when it is right. If they keep their sign for about a
     # level's time, that level wanders more than was thought.

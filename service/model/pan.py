@@ -26,7 +26,6 @@ N_RULE_TERMS = 1 + len(PREMISE_RANGES)
 
 LEARNED_DAYS = p.LONGEST_INFERRED_DAYS + 1  # a longer total is shared, but teaches nothing
 _REVISABLE_DAYS = 64  # enough for a month's total, or a stuck pan that is read twice a week
-_Z_90 = 1.645
 
 NOTE = struct(
     penpan_mm="f8",
@@ -38,8 +37,6 @@ NOTE = struct(
     state_mm2="f8",  # what the coefficients and levels add
     rules_mm="f8",  # the rules' deviation from the shared coefficients
     reading_mm="f8",  # after edits; NaN if there is none, or it is rejected or a day off's zero
-    total_odds="f8",  # of a total against one day, before the reading was seen
-    learned="?",  # whether the reading taught the model
     visited="?",  # whether anybody read the pan
     has_weather="?",
     has_wind="?",
@@ -86,9 +83,9 @@ _STATE = struct(
     last_visit_day="i8",
     last_reading_day="i8",  # of one that was believed
     last_weather_day="i8",
-    revised="i8",  # the earliest index that this call has changed
-    lessons="i8",  # readings learned from
-    plain_lessons="i8",  # those whose number of days was beyond doubt
+    revised="i8",  # how many of the latest days today's step has changed
+    n_learned="i8",  # readings learned from
+    n_plain_learned="i8",  # those whose number of days was beyond doubt
     plain_readings="i8",  # such readings, learned or not
     error_mm="f8",  # yesterday's
     spread=_SPREAD,
@@ -117,7 +114,7 @@ class Pan(NamedTuple):
     premise: Floats
 
 
-class Table(NamedTuple):
+class DayArrays(NamedTuple):
     """An `ESTIMATE`, a `WEATHER_USED` and a `NOTE` for each of a run of days."""
 
     rows: Structs
@@ -128,7 +125,7 @@ class Table(NamedTuple):
 def prior(settings: Settings, n_extras: int) -> Pan:
     state = np.zeros(1, _STATE)
     state[["last_day", "last_visit_day", "last_reading_day", "last_weather_day"]] = NEVER
-    state["spread"] = (p.NOISE_MM2, 1.0, 0.0, np.square(p.LEVEL_SD), 0.0, _Z_90, _Z_90)
+    state["spread"] = (p.NOISE_MM2, 1.0, 0.0, np.square(p.LEVEL_SD), 0.0, p.Z_90, p.Z_90)
     state["quality"][["repeated_mm", "whole_readings"]] = math.nan, p.WHOLE_MM_READINGS
     state["drift"][["accepted", "alarm_day"]] = 1.0, NEVER
 

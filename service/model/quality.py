@@ -110,7 +110,7 @@ def mark_stuck(quality: Struct, rows: Structs, notes: Structs) -> int:
         if notes[i].reading_mm == quality.repeated_mm:
             if not left:
                 break
-            left, notes[i].learned = left - 1, False
+            left -= 1
             rows[i]["flags"] |= _STUCK
             use_estimate(rows[i], notes[i])
         elif not math.isnan(notes[i].reading_mm):

@@ -8,7 +8,7 @@ from evolving.compiled import kernel
 from service.model import drift, learning, quality, totals
 from service.model import parameters as p
 from service.model.arrays import Struct, rounded
-from service.model.pan import LEARNED_DAYS, Pan, Table, is_read, set_value
+from service.model.pan import LEARNED_DAYS, DayArrays, Pan, is_read, set_value
 from service.record.days import Action
 from service.record.estimate import Flag, Source
 
@@ -24,7 +24,7 @@ def edited(facts: Struct, value_mm: float) -> float:
 
 
 @kernel
-def take_reading(pan: Pan, day: int, facts: Struct, table: Table) -> None:
+def take_reading(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
     """Judge the reading of the table's last day, give its days their values, and learn from it."""
     state, row, note = pan.state[0], table.rows[-1], table.notes[-1]
     is_set, vouched = facts.action == Action.SET.value, _is_vouched(facts)
@@ -71,12 +71,12 @@ def take_reading(pan: Pan, day: int, facts: Struct, table: Table) -> None:
     state.last_reading_day = day
     state.plain_readings += follows_on or facts.pan_days > 0
     if teaches and (vouched or not quality.may_be_stuck(state.quality)):
-        state.plain_lessons += plain
+        state.n_plain_learned += plain
         learning.learn(pan, day, covered.rows, covered.notes, total_mm, vouched)
 
 
 @kernel
-def take_month(pan: Pan, day: int, facts: Struct, table: Table) -> None:
+def take_month(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
     """Share the total of the month that ends today among its unread days, and learn from it."""
     state, total_mm = pan.state[0], edited(facts, facts.month_mm)
     month = _last(table, _day_of_month(day))
@@ -93,7 +93,7 @@ def take_month(pan: Pan, day: int, facts: Struct, table: Table) -> None:
     totals.share(month.rows, month.notes, total_mm, source)
     state.last_reading_day = state.last_visit_day = day
     if teaches:
-        state.plain_lessons += 1
+        state.n_plain_learned += 1
         learning.learn(pan, day, month.rows, month.notes, total_mm, _is_vouched(facts))
 
 
@@ -118,12 +118,12 @@ def _is_vouched(facts: Struct) -> bool:
 
 
 @kernel
-def _last(table: Table, n_days: int) -> Table:
-    return Table(table.rows[-n_days:], table.weather[-n_days:], table.notes[-n_days:])
+def _last(table: DayArrays, n_days: int) -> DayArrays:
+    return DayArrays(table.rows[-n_days:], table.weather[-n_days:], table.notes[-n_days:])
 
 
 @kernel
-def _judge_gap(state: Struct, days: Table) -> tuple[int, bool, bool]:
+def _judge_gap(state: Struct, days: DayArrays) -> tuple[int, bool, bool]:
     """The days that a reading after a gap covers, whether to learn it, and whether none can say."""
     n_days = len(days.rows)
     if n_days <= p.LONGEST_INFERRED_DAYS:
@@ -139,7 +139,7 @@ def _judge_gap(state: Struct, days: Table) -> tuple[int, bool, bool]:
 
 
 @kernel
-def _is_believed(days: Table, total_mm: float, inferred: bool, vouched: bool) -> bool:
+def _is_believed(days: DayArrays, total_mm: float, inferred: bool, vouched: bool) -> bool:
     """Flag a total for these days as suspect or unusual, if it is."""
     row, surprise = days.rows[-1], quality.surprise_of(days.rows, days.notes, total_mm)
     too_high = surprise > p.SUSPECT_SD and quality.is_too_high(
@@ -154,7 +154,7 @@ def _is_believed(days: Table, total_mm: float, inferred: bool, vouched: bool) ->
 
 
 @kernel
-def _can_teach(state: Struct, day: int, days: Table) -> bool:
+def _can_teach(state: Struct, day: int, days: DayArrays) -> bool:
     """Whether a total for these days, before it is shared, says something new and sound."""
     teaches = len(days.rows) <= LEARNED_DAYS and not days.rows[-1]["flags"] & Flag.UNCONFIRMED.value
     no_weather = day - state.last_weather_day > _WEATHER_WAIT_DAYS

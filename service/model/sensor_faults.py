@@ -8,14 +8,14 @@ from datetime import date
 import numpy as np
 
 from service.model.forward import Output
-from service.model.sensors import Reason
+from service.model.sensors import FaultReason
 from service.record.reading import WEATHER_FIELDS
 
 _WORDS = {
-    Reason.IMPOSSIBLE: "impossible",
-    Reason.STUCK: "stuck at one value",
-    Reason.REPEATS: "a copy of earlier days",
-    Reason.AT_ODDS: "wildly at odds with the rest of the weather",
+    FaultReason.IMPOSSIBLE: "impossible",
+    FaultReason.STUCK: "stuck at one value",
+    FaultReason.REPEATS: "a copy of earlier days",
+    FaultReason.AT_ODDS: "wildly at odds with the rest of the weather",
 }
 _JOINED_DAYS = 7  # faults of one kind this near each other are one, as a stuck sensor has gaps too
 

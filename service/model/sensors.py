@@ -19,7 +19,7 @@ from service.model.channels import AT, CLEARNESS, N_FIELDS, RAIN, RH, WIND
 from service.record.reading import WEATHER_FIELDS, WEATHER_RANGES
 
 
-class Reason(enum.IntEnum):
+class FaultReason(enum.IntEnum):
     """Why a weather value was left out."""
 
     NONE = 0
@@ -78,23 +78,23 @@ def drop_impossible(
 @kernel
 def _drop(fields: Floats, faults: NDArray[np.uint8], column: int, impossible: bool) -> None:
     if impossible:
-        fields[column], faults[column] = math.nan, Reason.IMPOSSIBLE.value
+        fields[column], faults[column] = math.nan, FaultReason.IMPOSSIBLE.value
 
 
 @kernel
 def check(sensor: Struct, channel: int, day: int, received: float, surprise: float) -> int:
-    """The `Reason` to leave today's value out, given how far other channels put it, in sd."""
+    """The `FaultReason` to leave today's value out, given how far other channels put it, in sd."""
     stuck = _is_stuck(sensor, channel, day, received, surprise)
     copied_days = _copied_days(sensor, received)
     at_odds = channel != RAIN and _is_at_odds(sensor, surprise)  # any day can bring a downpour
     sensor.days += 1
     if stuck:
         sensor.fault_day = sensor.since_day
-        return Reason.STUCK.value
+        return FaultReason.STUCK.value
     sensor.fault_day = day - max(copied_days - 1, 0)
     if copied_days:
-        return Reason.REPEATS.value
-    return Reason.AT_ODDS.value if at_odds else Reason.NONE.value
+        return FaultReason.REPEATS.value
+    return FaultReason.AT_ODDS.value if at_odds else FaultReason.NONE.value
 
 
 @kernel

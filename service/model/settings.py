@@ -1,4 +1,4 @@
-"""The choices that shape a station's model. A snapshot only opens under those it was made with."""
+"""The choices that shape a station's model."""
 
 from __future__ import annotations
 

@@ -15,7 +15,6 @@ from service.record.estimate import Flag
 _LEAST_WEIGHT_MM = 0.05  # so that days estimated at zero can take a share
 _DAY_LOG_SD = 0.3  # the scatter of one reading's log ratio to PenPan
 _SHAPE_READINGS = 60.0  # seasons, not days, are what more than this would add
-_Z_90 = 1.645
 
 
 @kernel
@@ -39,7 +38,7 @@ def share(rows: Structs, notes: Structs, total_mm: float, source: int) -> None:
         own_mm, own_mm2 = rows[i].estimate_mm + _LEAST_WEIGHT_MM, variance(notes[i])
         pan_mm = rounded(max(left_mm, 0.0) * own_mm / weight_mm)
         left_mm, weight_mm = left_mm - pan_mm, weight_mm - own_mm
-        reach_mm = _Z_90 * math.sqrt(own_mm2 * (1 - own_mm2 / all_mm2))
+        reach_mm = p.Z_90 * math.sqrt(own_mm2 * (1 - own_mm2 / all_mm2))
         lower_mm, upper_mm = max(pan_mm - reach_mm, 0.0), min(pan_mm + reach_mm, total_mm)
         set_value(rows[i], source, pan_mm, rounded(lower_mm), rounded(max(upper_mm, pan_mm)))
 
@@ -59,10 +58,9 @@ def infer_days(state: Struct, rows: Structs, notes: Structs) -> tuple[int, bool]
     """
     gap = len(rows) - 1
     habit = state.long_gaps if gap > p.SHORT_GAP_DAYS else state.short_gaps
-    notes[-1].total_odds = odds_of_total(habit)
     whole = part = likeliest = 0.0
     if gap < p.LONGEST_INFERRED_DAYS:
-        whole = notes[-1].total_odds * _likelihood(rows, notes, gap + 1)
+        whole = odds_of_total(habit) * _likelihood(rows, notes, gap + 1)
     part_days, part_odds = 1, p.PART_ODDS * min(odds_of_total(state.short_gaps), 10.0)
     for n_days in range(2, min(gap, p.LONGEST_PART_DAYS) + 1):
         weight = part_odds * _likelihood(rows, notes, n_days)

@@ -131,7 +131,7 @@ def _screen_channel(
             ):
                 if faults[row, sensor.column] == reason:
                     break
-                odd = faults[row, sensor.column] == sensors.Reason.AT_ODDS.value
+                odd = faults[row, sensor.column] == sensors.FaultReason.AT_ODDS.value
                 if odd or not math.isnan(measured[row, channel]):
                     measured[row, channel], faults[row, sensor.column] = math.nan, reason
         if reason or sensors.is_doubted(sensor):

@@ -30,6 +30,12 @@ def vapour_kpa(
 
 
 @formula
+def deficit_kpa(tmax_c: Quantity, tmin_c: Quantity, actual_kpa: Quantity) -> Quantity:
+    """How far the actual vapour pressure is below saturation."""
+    return np.maximum(mean_saturation_kpa(tmax_c, tmin_c) - actual_kpa, 0.0)
+
+
+@formula
 def saturation_slope_kpa_c(temperature_c: Quantity) -> Quantity:
     """Slope of the saturation curve (eq. 13)."""
     return 4098 * saturation_kpa(temperature_c) / (temperature_c + 237.3) ** 2

@@ -44,7 +44,9 @@ def penman_monteith_mm(
     slope, gamma = air.saturation_slope_kpa_c(tmean_c), air.psychrometric_kpa_c(elevation_m)
     sky = tmax_c, tmin_c, vapour_kpa, solar_mj_m2, top_solar_mj_m2, elevation_m
     radiative = 0.408 * slope * net_radiation_mj_m2(*sky, radiation.GROUND_ALBEDO)
-    aerodynamic = gamma * 900 / (tmean_c + 273) * wind_ms * _deficit_kpa(tmax_c, tmin_c, vapour_kpa)
+    aerodynamic = (
+        gamma * 900 / (tmean_c + 273) * wind_ms * air.deficit_kpa(tmax_c, tmin_c, vapour_kpa)
+    )
     return (radiative + aerodynamic) / (slope + gamma * (1 + 0.34 * wind_ms))
 
 
@@ -60,7 +62,7 @@ def penman_mm(
     """Evaporation from open water (Penman 1948), with that paper's wind function."""
     sky = tmax_c, tmin_c, vapour_kpa, solar_mj_m2, top_solar_mj_m2, elevation_m
     share = _radiative_share(tmax_c, tmin_c, elevation_m)
-    drying_mm = (2.626 + 1.381 * wind_ms) * _deficit_kpa(tmax_c, tmin_c, vapour_kpa)
+    drying_mm = (2.626 + 1.381 * wind_ms) * air.deficit_kpa(tmax_c, tmin_c, vapour_kpa)
     net_mm = net_radiation_mj_m2(*sky, WATER_ALBEDO) / air.LATENT_HEAT_MJ_KG
     return share * net_mm + (1 - share) * drying_mm
 
@@ -139,7 +141,3 @@ def stephens_stewart_terms_mm(
 def _radiative_share(tmax_c: Quantity, tmin_c: Quantity, elevation_m: Quantity) -> Quantity:
     slope = air.saturation_slope_kpa_c((tmax_c + tmin_c) / 2)
     return slope / (slope + air.psychrometric_kpa_c(elevation_m))
-
-
-def _deficit_kpa(tmax_c: Quantity, tmin_c: Quantity, vapour_kpa: Quantity) -> Quantity:
-    return np.maximum(air.mean_saturation_kpa(tmax_c, tmin_c) - vapour_kpa, 0.0)

@@ -42,7 +42,7 @@ def penpan_terms_mm(
     clear = radiation.clear_sky_mj_m2(top_mj_m2, elevation_m)
     absorbed = (1 - _PAN_ALBEDO) * pan_solar_mj_m2(solar_mj_m2, top_mj_m2, latitude)
     net = absorbed - radiation.net_longwave_mj_m2(tmax_c, tmin_c, vapour_kpa, solar_mj_m2, clear)
-    deficit_kpa = np.maximum(air.mean_saturation_kpa(tmax_c, tmin_c) - vapour_kpa, 0.0)
+    deficit_kpa = air.deficit_kpa(tmax_c, tmin_c, vapour_kpa)
     return (
         radiative_share * net / air.LATENT_HEAT_MJ_KG,
         (1 - radiative_share) * wind_function(wind_ms) * deficit_kpa,

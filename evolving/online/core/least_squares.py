@@ -20,8 +20,8 @@ from evolving.online.core.rule_base import Floats
 
 
 @inner_loop
-def output(coefficients: Floats, terms: Floats) -> float:
-    """βᵀz, over as many of the terms as have a coefficient."""
+def dot(coefficients: Floats, terms: Floats) -> float:
+    """βᵀz, over as many of the terms as have a coefficient. NumPy's is slower for so few."""
     total = 0.0
     for j in range(len(coefficients)):
         total += coefficients[j] * terms[j]
@@ -34,16 +34,6 @@ def _decorrelated(factors: Floats, j: int, terms: Floats) -> float:
     total: float = terms[j]
     for i in range(j):
         total += factors[j, i] * terms[i]
-    return total
-
-
-@inner_loop
-def variance(factors: Floats, terms: Floats) -> float:
-    """zᵀP z: the variance of the output that is due to the coefficients."""
-    total = 0.0
-    for j in range(len(factors)):
-        f = _decorrelated(factors, j, terms)
-        total += factors[j, j] * f * f
     return total
 
 
@@ -63,7 +53,7 @@ def update(
     Forgetting never lifts D past `prior_variance`. That stops wind-up in directions where the terms
     do not vary, and leaves the textbook recursion in all others.
     """
-    error = y - output(coefficients, terms)
+    error = y - dot(coefficients, terms)
     growth = 1.0 / forgetting
     spread, precision = 1.0 / weight, weight  # the denominator of (2) so far, and its inverse
     for j in range(len(coefficients)):

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -92,12 +91,3 @@ def create(
         shares=np.zeros(n_blended),
         gain=np.zeros(n_terms),
     )
-
-
-def copy(base: RuleBase) -> RuleBase:
-    """A rule base that learns apart from this one."""
-    return RuleBase(Clusters(*_copies(base.clusters)), *_copies(base[1:]))
-
-
-def _copies(fields: Iterable[Any]) -> list[Any]:
-    return [field.copy() if isinstance(field, np.ndarray) else field for field in fields]

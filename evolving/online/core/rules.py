@@ -56,7 +56,7 @@ def blend(base: RuleBase, n_nearest: int, terms: Floats) -> float:
     total = 0.0
     for rank in range(n_nearest):
         coefficients = base.coefficients[base.clusters.nearest[rank]]
-        total += base.shares[rank] * least_squares.output(coefficients, terms)
+        total += base.shares[rank] * least_squares.dot(coefficients, terms)
     return total
 
 

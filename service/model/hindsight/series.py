@@ -20,6 +20,7 @@ from service.model.hindsight.sharing import share
 from service.model.hindsight.smoother import Fit, Index, Observations, Smoother, Solution
 from service.model.hindsight.unseen import LASTING_CORRELATION, days_from
 from service.model.hindsight.variances import LAGS
+from service.model.learning import TAIL
 from service.model.terms import noise_shape
 from service.physics import air, radiation
 from service.record.days import Action
@@ -27,7 +28,6 @@ from service.record.estimate import Flag, Source
 
 _JUDGED = int(Flag.SUSPECT | Flag.INFERRED_TOTAL | Flag.UNUSUAL | Flag.AMBIGUOUS)
 _FIELDS = Channels("tmax_c", "tmin_c", "rain_mm", "sunshine_h or solar_mj_m2", "wind_ms", "rh_pct")
-_TAIL = 0.05  # of readings, on each side of the interval
 _OTHER_VIEW_SD = 0.3  # of a day under the other view of an ambiguous record, as a share of it
 
 
@@ -182,7 +182,7 @@ class Hindsight:
         errors = (total_mm[owner[single]] - fit.fitted_mm[single]) / np.sqrt(left_mm2)
         reach = np.array([-p.Z_90, p.Z_90])
         if len(errors):
-            seen = np.quantile(errors, [_TAIL, 1 - _TAIL])
+            seen = np.quantile(errors, [TAIL, 1 - TAIL])
             reach += (seen - reach) * len(errors) / (len(errors) + hp.SHARP_READINGS)
         rest_mm2 = p.Z_90**2 * (fit.guessed_mm2 + fit.state_mm2)
         below_mm, above_mm = np.sqrt(reach[:, None] ** 2 * fit.noise_mm2 + rest_mm2)

@@ -17,8 +17,13 @@ def fitted(z, y, w, prior, forgetting=1.0):
     coefficients, factors, gain = np.zeros(len(prior)), np.diag(prior), np.zeros(len(prior))
     for sample in zip(z, y, w, strict=True):
         left = least_squares.update(coefficients, factors, prior, forgetting, *sample, gain)
-    assert left == pytest.approx(y[-1] - least_squares.output(coefficients, z[-1]))
+    assert left == pytest.approx(y[-1] - least_squares.dot(coefficients, z[-1]))
     return coefficients, factors
+
+
+def covariance_of(factors):
+    lower = np.tril(factors, -1) + np.eye(len(factors))
+    return lower.T @ np.diag(factors.diagonal()) @ lower
 
 
 def test_it_is_weighted_ridge_regression():
@@ -26,7 +31,7 @@ def test_it_is_weighted_ridge_regression():
     coefficients, factors = fitted(z, y, w, prior)
     covariance = np.linalg.inv((z.T * w) @ z + np.diag(1 / prior))
     assert coefficients == pytest.approx(covariance @ (z.T * w) @ y, abs=1e-12)
-    assert least_squares.variance(factors, z[0]) == pytest.approx(z[0] @ covariance @ z[0])
+    assert covariance_of(factors) == pytest.approx(covariance)
 
 
 def test_forgetting_is_least_squares_with_fading_weights():
@@ -40,7 +45,7 @@ def test_variance_stops_at_the_prior_where_terms_do_not_vary():
     z, y, w = samples(1500)
     z[:, 2] = 0
     _, factors = fitted(z, y, w, [1, 1, 7], 0.5)
-    assert least_squares.variance(factors, np.array([0.0, 0, 1])) == 7
+    assert covariance_of(factors)[2, 2] == 7
 
 
 def test_forgetting_goes_on_beside_a_collinear_term():

@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+from copy import deepcopy
 
 import numba
 import numpy as np
 import pytest
 
 from evolving.online.core import ecm, rules
-from evolving.online.core.rule_base import copy, create
+from evolving.online.core.rule_base import create
 
 
 def stream(base, premises, terms, targets):
@@ -102,7 +103,7 @@ def test_the_nearest_are_listed_in_order_and_ties_go_to_the_older():
 
 def test_a_copy_learns_apart():
     base, untouched = small(), small()
-    stream(copy(base), *samples(20))
+    stream(deepcopy(base), *samples(20))
     np.testing.assert_equal(base, untouched)
 
 
