@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from benchmarks.figure import DATA
 from benchmarks.tables import publish
-from service.compare.study.design import Design
+from service.compare.study.design import StudyDesign
 from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
 from service.files.options import ReadOptions
@@ -35,5 +35,5 @@ def errors_mm(path: str) -> list[str]:
     stations = (DATA / path).with_name("stations.csv")
     options = ReadOptions(stations=stations if stations.exists() else None)
     records = records_of(read_records([DATA / path], options).table)
-    results = run_study(samples_of(records, monthly=True), Design(tuple(MODELS))).results()
+    results = run_study(samples_of(records, monthly=True), StudyDesign(tuple(MODELS))).results()
     return [f"{rmse:.3f}" for rmse in results.groupby("model")["rmse"].mean()[MODELS]]

@@ -17,6 +17,7 @@ from sklearn.linear_model import LinearRegression
 from threadpoolctl import ThreadpoolController
 
 from evolving.batch.base import Floats, Learner, extent
+from evolving.online.columns import number
 
 WARM_UP = 30  # Readings before the first fit, unless `every` is smaller.
 
@@ -94,8 +95,8 @@ class Retrained(base.Regressor):
 
     def learn_one(self, x: dict[Any, Any], y: float | None) -> None:
         self._add_columns(x)
-        if y is not None and math.isfinite(y):
-            self._learn(np.column_stack([[y], self._row(x)]))
+        if math.isfinite(target := number("the target", y)):
+            self._learn(np.column_stack([[target], self._row(x)]))
 
     def predict_one(self, x: dict[Any, Any]) -> float:
         return float(self._predict(self._row(x))[0])
@@ -157,7 +158,7 @@ class Retrained(base.Regressor):
             self._recent = np.pad(self._recent, [(0, 0), (0, 1)], constant_values=np.nan)
 
     def _row(self, x: dict[Any, Any]) -> Floats:
-        return np.array([[x.get(name) for name in self._columns]], dtype=float)
+        return np.array([[number(f"feature {name!r}", x.get(name)) for name in self._columns]])
 
     def _table(self, x: ArrayLike) -> Floats:
         given = np.asarray(x, dtype=float)

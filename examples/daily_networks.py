@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from evolving.selection import stepwise
-from service.compare.study.design import Design, Protocol
+from service.compare.study.design import Protocol, StudyDesign
 from service.compare.study.protocols import splits
 from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
@@ -30,8 +30,8 @@ def table(quick=False):
     three = tuple(SIX[i] for i in stepwise(sample.inputs(SIX)[train], sample.pan_mm[train])[:3])
 
     designs = {
-        "six": Design(LEARNERS + FORMULAS, Protocol.SPLIT, SIX),
-        ", ".join(three): Design(LEARNERS, Protocol.SPLIT, three),
+        "six": StudyDesign(LEARNERS + FORMULAS, Protocol.SPLIT, SIX),
+        ", ".join(three): StudyDesign(LEARNERS, Protocol.SPLIT, three),
     }
     rows = [
         [row.model, inputs, *(f"{score:.3f}" for score in (row.rmse, row.mae, row.nse, row.r2))]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from service.compare.registry import MODELS
-from service.compare.study.design import Design, Protocol
+from service.compare.study.design import Protocol, StudyDesign
 from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
 from service.compare.study.tables import league_table
@@ -23,9 +23,9 @@ MORE_INPUTS = ("vapour_kpa", "rain_mm", "top_solar_mj_m2", "daylight_h", "day_of
 
 def table(quick=False):
     others = tuple(name for name in (*MODELS, *RIVER) if name not in SLOW)
-    designs = [Design(others, Protocol.PREQUENTIAL)]
+    designs = [StudyDesign(others, Protocol.PREQUENTIAL)]
     if not quick:
-        designs.append(Design(SLOW, Protocol.PREQUENTIAL, refit_every=365))
+        designs.append(StudyDesign(SLOW, Protocol.PREQUENTIAL, refit_every=365))
     return _league(_readings(quick), *designs)
 
 
@@ -33,7 +33,7 @@ def level_table(quick=False):
     """The station's model also reads rain, the season and the x_ channels. Level that."""
     readings = _readings(quick)
     learners = ("library-denfis", "ls-svr", "mars", "boosting", "linear")
-    design = Design(learners, Protocol.PREQUENTIAL, Design.inputs + MORE_INPUTS)
+    design = StudyDesign(learners, Protocol.PREQUENTIAL, StudyDesign.inputs + MORE_INPUTS)
     return _league(readings.loc[:, ~readings.columns.str.startswith("x_")], design)
 
 

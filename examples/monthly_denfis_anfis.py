@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from service.compare.study.design import USUAL_MODELS, Design
+from service.compare.study.design import USUAL_MODELS, StudyDesign
 from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
 from service.files.read import read_records
@@ -18,7 +18,7 @@ DATA = Path(os.environ.get("PANFILL_DATA", Path(__file__).parents[2] / "shared" 
 def table(quick=False):
     models = ("textbook-denfis", "anfis", "linear") if quick else (*USUAL_MODELS, "textbook-anfis")
     records = records_of(read_records([DATA / "turkey" / "monthly.csv"]).table)
-    results = run_study(samples_of(records, monthly=True), Design(models)).results()
+    results = run_study(samples_of(records, monthly=True), StudyDesign(models)).results()
     results = results[results["n"] > 0].set_index(["model", "station"])
 
     cells = pd.Series(map(_cell, results.itertuples()), results.index).unstack()

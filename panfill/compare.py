@@ -12,7 +12,7 @@ from panfill.options import RefitEvery, RefitWindow
 from panfill.outputs import Report
 from panfill.reading import Files, read, reads_files
 from service.compare.defaults import PAPER_INPUTS, REFIT_EVERY, REFIT_WINDOW
-from service.compare.study.design import USUAL_MODELS, Design, Protocol
+from service.compare.study.design import USUAL_MODELS, Protocol, StudyDesign
 from service.files.atomic import atomic_write, check_outputs
 from service.files.options import ReadOptions
 
@@ -53,7 +53,9 @@ def compare(
     from service.compare.study.sample import samples_of
     from service.compare.study.study import run_study
 
-    design = Design(parse_names(models), protocol, parse_inputs(inputs), refit_every, refit_window)
+    design = StudyDesign(
+        parse_names(models), protocol, parse_inputs(inputs), refit_every, refit_window
+    )
     given = read(files, reading)
     records = edited_records(given)
     mostly_months = "monthly" in given.table and given.table["monthly"].mean() > 0.5

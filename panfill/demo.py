@@ -35,14 +35,14 @@ def demo(reading: ReadOptions, address: Address, files: OwnFiles = None) -> None
     from service.web.watch_comparisons import Comparisons
     from simulators.story import own_story, synthetic_story
 
-    records = read(files, reading) if files else None
-    story = own_story(records.table) if records else synthetic_story()
+    given = read(files, reading) if files else None
+    story = own_story(given.table) if given else synthetic_story()
     board, settings = Board(replay=True), Settings()
     # ANFIS, being slow, runs only at the station that will leak.
     comparisons = Comparisons(board, Lineup(("anfis",)), settings, only=[story.leaking])
     with tempfile.TemporaryDirectory(prefix="panfill-demo-") as scratch:
-        if records and records.options.edits:
-            shutil.copyfile(records.options.edits, Path(scratch, OPTION_FILES["edits"]))
+        if given and given.options.edits:
+            shutil.copyfile(given.options.edits, Path(scratch, OPTION_FILES["edits"]))
         folder = WatchedFolder(Path(scratch), ReadOptions(trust_units=True))
         watch = Watch(folder, board, settings, {}, comparisons)
         with watching(watch, address, story.label):

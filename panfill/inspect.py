@@ -22,26 +22,26 @@ def inspect(files: Files, reading: ReadOptions) -> None:
     try:
         with progress("Reading"):
             # What would stop `fill` is shown beside the rest.
-            records = read_records(files, replace(reading, trust_units=True))
+            given = read_records(files, replace(reading, trust_units=True))
     except UnknownLayoutError as error:
         note(f"{error.problem} Save and complete this mapping, then pass it with --mapping.")
         say(error.template)
         return
 
-    for title, rows in describe.layouts(records.sheets):
+    for title, rows in describe.layouts(given.sheets):
         say(title)
         show_table(describe.COLUMN_HEADER, rows)
         say("")
-    if "monthly" in records.table:
-        show_table(describe.MONTHS_HEADER, describe.month_rows(records.table))
-    if not records.monthly:
+    if "monthly" in given.table:
+        show_table(describe.MONTHS_HEADER, describe.month_rows(given.table))
+    if not given.monthly:
         from panfill.filling import edited_records, fill_stations
         from service.model.settings import Settings
 
-        stations = fill_stations(edited_records(records), Settings(), live=True, through=None)
+        stations = fill_stations(edited_records(given), Settings(), live=True, through=None)
         counts = [describe.station_row(station.name, station.rows) for station in stations]
         show_table(describe.STATION_HEADER, counts)
         if ambiguous := [station.name for station in stations if station.ambiguous]:
             say(f"Note: {some(ambiguous)}: cannot tell totals from single days; see --pan-days")
-    for text in records.every_note:
+    for text in given.every_note:
         say(f"Note: {text}")

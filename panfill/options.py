@@ -24,14 +24,16 @@ Dthr = Annotated[
 Host = Annotated[str, typer.Option(help="Address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 picks a free one.")]
 
-Command = Callable[..., None]
+CommandFunction = Callable[..., None]
 
 
-def option_group(name: str, build: Callable[..., Any]) -> Callable[[Command], Command]:
+def option_group(
+    name: str, build: Callable[..., Any]
+) -> Callable[[CommandFunction], CommandFunction]:
     """A decorator that replaces a command's parameter `name` with the options that build it."""
     group = inspect.signature(build, eval_str=True).parameters
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: CommandFunction) -> CommandFunction:
         @functools.wraps(command)
         def with_group(**options: Any) -> None:
             built = build(**{option: options.pop(option) for option in group})

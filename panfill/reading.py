@@ -188,7 +188,7 @@ def read(files: list[Path], options: ReadOptions) -> Readings:
     with progress(
         "Reading", count if (count := len(options.inputs(files))) > 4 else None
     ) as advance:
-        records = read_records(files, options, advance)
-    for text in records.notes:
+        given = read_records(files, options, advance)
+    for text in given.notes:
         note(f"Note: {text}")
-    return records
+    return given

@@ -73,8 +73,8 @@ def replay(
 
         table = inject(network(synthetic), faults)
     elif files:
-        records = read(files, reading)
-        table, reading = inject(records.table, faults), records.options
+        given = read(files, reading)
+        table, reading = inject(given.table, faults), given.options
     stations = [] if table is None else list(table["station"].unique())
     edits = []
     if reading.edits:
@@ -82,7 +82,7 @@ def replay(
 
         edits = read_edits(reading.edits, options=reading, stations=stations)
     if files:
-        _refuse_ambiguous(records.table, edits)
+        _refuse_ambiguous(given.table, edits)
 
     n_readings, tables = (0, ()) if table is None else (len(table), paced(table, speed))
     _send(connection, partitions, edits, tables, len(edits) + n_readings)

@@ -16,41 +16,41 @@ ARRIVAL = "arrival"
 _KEY = ["station", "date"]
 _FRIDAY, _SUNDAY = 4, 6
 
-Rows: TypeAlias = "pd.Series[bool]"
+Mask: TypeAlias = "pd.Series[bool]"
 
 
-def leak(table: pd.DataFrame, rows: Rows, rng: Generator, size: float) -> pd.DataFrame:
+def leak(table: pd.DataFrame, rows: Mask, rng: Generator, size: float) -> pd.DataFrame:
     """The pan loses `size` mm a day more, which is read as evaporation."""
     return _read_as(table, rows, table["pan_mm"] + size * _days_covered(table))
 
 
-def step(table: pd.DataFrame, rows: Rows, rng: Generator, size: float) -> pd.DataFrame:
+def step(table: pd.DataFrame, rows: Mask, rng: Generator, size: float) -> pd.DataFrame:
     """The pan reads `size` per cent more, or less, as under a new bird guard."""
     return _read_as(table, rows, table["pan_mm"] * (1 + size / 100))
 
 
-def ramp(table: pd.DataFrame, rows: Rows, rng: Generator, size: float) -> pd.DataFrame:
+def ramp(table: pd.DataFrame, rows: Mask, rng: Generator, size: float) -> pd.DataFrame:
     """The pan's error grows by `size` per cent a year, as beside a growing hedge."""
     start = table["date"].where(rows).groupby(table["station"], observed=True).transform("min")
     years = (table["date"] - start).dt.days / 365.25
     return _read_as(table, rows, table["pan_mm"] * (1 + size / 100 * years).clip(lower=0))
 
 
-def stuck(table: pd.DataFrame, rows: Rows, rng: Generator, field: str = "pan_mm") -> pd.DataFrame:
+def stuck(table: pd.DataFrame, rows: Mask, rng: Generator, field: str = "pan_mm") -> pd.DataFrame:
     """A field repeats its first value."""
     rows = rows & table[field].notna()
     table.loc[rows, field] = table[rows].groupby("station", observed=True)[field].transform("first")
     return table
 
 
-def serviced(table: pd.DataFrame, rows: Rows, rng: Generator) -> pd.DataFrame:
+def serviced(table: pd.DataFrame, rows: Mask, rng: Generator) -> pd.DataFrame:
     """The first message says that the pan was repaired or replaced."""
     table.loc[table[rows].drop_duplicates("station").index, "pan_serviced"] = 1.0
     return table
 
 
 def outage(
-    table: pd.DataFrame, rows: Rows, rng: Generator, size: float, field: str | None = None
+    table: pd.DataFrame, rows: Mask, rng: Generator, size: float, field: str | None = None
 ) -> pd.DataFrame:
     """Of the messages, `size` per cent are lost, or lose one field."""
     lost = _some(rows, size, rng)
@@ -61,7 +61,7 @@ def outage(
 
 
 def slip(
-    table: pd.DataFrame, rows: Rows, rng: Generator, size: float, field: str = "pan_mm"
+    table: pd.DataFrame, rows: Mask, rng: Generator, size: float, field: str = "pan_mm"
 ) -> pd.DataFrame:
     """Of a field's values, `size` per cent lose their decimal point."""
     slipped = _some(rows, size, rng)
@@ -69,7 +69,7 @@ def slip(
     return table
 
 
-def weekends(table: pd.DataFrame, rows: Rows, rng: Generator, marked: bool = False) -> pd.DataFrame:
+def weekends(table: pd.DataFrame, rows: Mask, rng: Generator, marked: bool = False) -> pd.DataFrame:
     """Nobody comes on Saturday or Sunday morning, and Monday's reading holds the three days.
 
     A reading belongs to the day before it was taken, so the total is dated Sunday. A weekend that
@@ -90,14 +90,14 @@ def weekends(table: pd.DataFrame, rows: Rows, rng: Generator, marked: bool = Fal
     return table
 
 
-def marked_weekends(table: pd.DataFrame, rows: Rows, rng: Generator) -> pd.DataFrame:
+def marked_weekends(table: pd.DataFrame, rows: Mask, rng: Generator) -> pd.DataFrame:
     """As `weekends`, with `pan_days` to say so."""
     return weekends(table, rows, rng, marked=True)
 
 
 def late(
     table: pd.DataFrame,
-    rows: Rows,
+    rows: Mask,
     rng: Generator,
     size: float,
     field: str | None = None,
@@ -114,13 +114,13 @@ def late(
 
 
 def duplicate(
-    table: pd.DataFrame, rows: Rows, rng: Generator, size: float, days: int = 3
+    table: pd.DataFrame, rows: Mask, rng: Generator, size: float, days: int = 3
 ) -> pd.DataFrame:
     """Of the messages, `size` per cent come again up to `days` later."""
     return _sent_later(table, table[_some(rows, size, rng)], days, rng)
 
 
-def _some(rows: Rows, percent: float, rng: Generator) -> Rows:
+def _some(rows: Mask, percent: float, rng: Generator) -> Mask:
     return rows & (rng.random(len(rows)) < percent / 100)
 
 
@@ -133,7 +133,7 @@ def _days_covered(table: pd.DataFrame) -> pd.Series[Any]:
     return table.reindex(columns=["pan_days"])["pan_days"].fillna(1)
 
 
-def _read_as(table: pd.DataFrame, rows: Rows, pan_mm: pd.Series[Any]) -> pd.DataFrame:
+def _read_as(table: pd.DataFrame, rows: Mask, pan_mm: pd.Series[Any]) -> pd.DataFrame:
     table.loc[rows, "pan_mm"] = pan_mm.round(1)
     return table
 

@@ -31,7 +31,7 @@ class Size(NamedTuple):
     unit: str
 
 
-class Kind(NamedTuple):
+class FaultKind(NamedTuple):
     apply: Callable[..., pd.DataFrame]
     start: float  # lasting faults begin halfway, so that there is a sound pan to learn first
     size: Size | None = None
@@ -40,17 +40,19 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "leak": Kind(damage.leak, 0.5, Size(1.5, 0, 100, "mm a day")),
-    "step": Kind(damage.step, 0.5, Size(-15, -100, 1000, "%")),
-    "ramp": Kind(damage.ramp, 0.5, Size(10, -100, 1000, "% a year")),
-    "stuck": Kind(damage.stuck, 0.5, options=("field",)),
-    "serviced": Kind(damage.serviced, 0.5, field=None),
-    "outage": Kind(damage.outage, 0.5, Size(100, 0, 100, "% of days"), ("field",), None),
-    "slip": Kind(damage.slip, 0.0, Size(0.5, 0, 100, "% of readings"), ("field",)),
-    "weekends": Kind(damage.weekends, 0.0),
-    "marked-weekends": Kind(damage.marked_weekends, 0.0),
-    "late": Kind(damage.late, 0.0, Size(5, 0, 100, "% of messages"), ("field", "days"), None),
-    "duplicate": Kind(damage.duplicate, 0.0, Size(5, 0, 100, "% of messages"), ("days",), None),
+    "leak": FaultKind(damage.leak, 0.5, Size(1.5, 0, 100, "mm a day")),
+    "step": FaultKind(damage.step, 0.5, Size(-15, -100, 1000, "%")),
+    "ramp": FaultKind(damage.ramp, 0.5, Size(10, -100, 1000, "% a year")),
+    "stuck": FaultKind(damage.stuck, 0.5, options=("field",)),
+    "serviced": FaultKind(damage.serviced, 0.5, field=None),
+    "outage": FaultKind(damage.outage, 0.5, Size(100, 0, 100, "% of days"), ("field",), None),
+    "slip": FaultKind(damage.slip, 0.0, Size(0.5, 0, 100, "% of readings"), ("field",)),
+    "weekends": FaultKind(damage.weekends, 0.0),
+    "marked-weekends": FaultKind(damage.marked_weekends, 0.0),
+    "late": FaultKind(damage.late, 0.0, Size(5, 0, 100, "% of messages"), ("field", "days"), None),
+    "duplicate": FaultKind(
+        damage.duplicate, 0.0, Size(5, 0, 100, "% of messages"), ("days",), None
+    ),
 }
 
 
@@ -59,7 +61,7 @@ class Fault:
     """A fault at one station, or at all, from `start` to `end` inclusive."""
 
     text: str
-    kind: Kind
+    kind: FaultKind
     station: str | None
     start: When
     end: When

@@ -11,7 +11,7 @@ from service.physics import air, radiation
 from service.physics.penpan import penpan_terms_mm
 from simulators.climates import Climate
 
-Array = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 _MIDSUMMER_NORTH = 200  # day of the year
 _OVERFLOW_MM = 70  # more rain than this tops the pan
@@ -23,11 +23,11 @@ class Chance:
     def __init__(self, rng: np.random.Generator, stations: int, days: int) -> None:
         self._rng, self._shape = rng, (stations, days)
 
-    def trait(self, low: float, high: float) -> Array:
+    def trait(self, low: float, high: float) -> Floats:
         """A value that each station keeps for good."""
         return self._rng.uniform(low, high, (self._shape[0], 1))
 
-    def noise(self, memory_days: float = 0) -> Array:
+    def noise(self, memory_days: float = 0) -> Floats:
         """Standard normal noise whose autocorrelation falls to 1/e in `memory_days`."""
         shocks = self._rng.standard_normal(self._shape)
         if not memory_days:
@@ -45,10 +45,10 @@ class Chance:
         return day < np.maximum.accumulate(ends, axis=1)
 
 
-def simulate_weather(climate: Climate, day_of_year: Array, chance: Chance) -> dict[str, Array]:
+def simulate_weather(climate: Climate, day_of_year: Floats, chance: Chance) -> dict[str, Floats]:
     """The true weather and site facts. One hidden storminess drives rain, cloud, damp and wind."""
 
-    def seasonal(pair: tuple[float, float], sharpness: int = 1, lead_days: int = 0) -> Array:
+    def seasonal(pair: tuple[float, float], sharpness: int = 1, lead_days: int = 0) -> Floats:
         angle = 2 * np.pi * (day_of_year + lead_days - _MIDSUMMER_NORTH) / 365.25
         summer = (1 + np.sign(climate.latitude) * np.cos(angle)) / 2
         return np.asarray(pair[0] + (pair[1] - pair[0]) * summer**sharpness)
@@ -88,10 +88,10 @@ def simulate_weather(climate: Climate, day_of_year: Array, chance: Chance) -> di
     }
 
 
-def read_sensors(climate: Climate, weather: dict[str, Array], chance: Chance) -> dict[str, Array]:
+def read_sensors(climate: Climate, weather: dict[str, Floats], chance: Chance) -> dict[str, Floats]:
     """What the climate's instruments report of the true weather, outages included."""
 
-    def humidity_pct(temperature: str) -> Array:
+    def humidity_pct(temperature: str) -> Floats:
         share = weather["vapour_kpa"] / air.saturation_kpa(weather[temperature])
         return np.asarray(np.clip(100 * share + 2 * chance.noise(), 2, 100).round())
 
@@ -111,7 +111,7 @@ def read_sensors(climate: Climate, weather: dict[str, Array], chance: Chance) ->
     }
 
 
-def read_pan(climate: Climate, weather: dict[str, Array], chance: Chance) -> Array:
+def read_pan(climate: Climate, weather: dict[str, Floats], chance: Chance) -> Floats:
     """The pan's readings; NaN when it froze, overflowed or nobody came.
 
     PenPan's terms are only the raw material, or an estimator that starts from PenPan would have

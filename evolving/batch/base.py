@@ -29,9 +29,9 @@ class Learner(Protocol):
 class ScaledLearner(RegressorMixin, BaseEstimator, abc.ABC):  # type: ignore[misc]
     """A regressor that works on inputs and a target scaled to [0, 1] by its training rows."""
 
-    def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from `x`, which has a row per sample and no missing values."""
-        inputs, target = validate_data(self, x, y, dtype=np.float64, order="C", y_numeric=True)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # noqa: N803
+        """Learn from `X`, which has a row per sample and no missing values."""
+        inputs, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
         target = target.astype(np.float64)
         self.x_low_, self.x_span_ = extent(inputs)
         self.y_low_, self.y_span_ = extent(target)
@@ -39,10 +39,10 @@ class ScaledLearner(RegressorMixin, BaseEstimator, abc.ABC):  # type: ignore[mis
         self._fit(self._scaled(inputs), (target - self.y_low_) / self.y_span_)
         return self
 
-    def predict(self, x: ArrayLike) -> Floats:
+    def predict(self, X: ArrayLike) -> Floats:  # noqa: N803
         """Estimate the target of each row, in its own units."""
         check_is_fitted(self)
-        inputs = validate_data(self, x, dtype=np.float64, order="C", reset=False)
+        inputs = validate_data(self, X, dtype=np.float64, order="C", reset=False)
         return self.y_low_ + self.y_span_ * self._predict(self._scaled(inputs))
 
     def _scaled(self, x: Floats) -> Floats:

@@ -112,7 +112,7 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
     def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:  # noqa: N803
         """Learn the rows of a data frame in order. `w` is one weight, or one for each row."""
         n_rows = len(X)
-        values = {name: series(f"feature {name!r}", X[name], n_rows) for name in X.columns}
+        values = {name: series(f"feature {name!r}", X[name], n_rows) for name in _names(X)}
         targets = series("the target", y, n_rows)
         weights = series("the weight", w if np.ndim(w) else np.full(n_rows, w), n_rows)
         _require_weights(weights)
@@ -159,7 +159,7 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
 
     def predict_many(self, X: Any) -> Any:  # noqa: N803
         """A series of predictions for the rows of a data frame."""
-        names, predictions = self._columns.wanted(X.columns), np.zeros(len(X))
+        names, predictions = self._columns.wanted(_names(X)), np.zeros(len(X))
         values = {name: series(f"feature {name!r}", X[name], len(X)) for name in names}
         if len(X):
             rows = self._columns.rows(values, len(X)).tobytes()
@@ -247,6 +247,12 @@ class DENFIS(EvolvingEstimator[System], base.Regressor):
 
 def _given(value: Any, default: float) -> Any:
     return default if value is None else value
+
+
+def _names(frame: Any) -> list[Hashable]:
+    if not hasattr(frame, "columns"):
+        raise TypeError(f"X must be a data frame, not {type(frame).__name__}: try pd.DataFrame(X)")
+    return list(frame.columns)
 
 
 def _require_weights(weights: Floats) -> None:

@@ -29,7 +29,7 @@ _RIVER = "river:"
 
 
 @dataclass(frozen=True)
-class Model:
+class Comparator:
     """How to make a model, and what it may be given.
 
     Attributes
@@ -86,22 +86,25 @@ _DENFIS_CHOICES = {"dthr": (0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01), "forgetting"
 _textbook_denfis = partial(_denfis, shared=False, forgetting=0.9, max_rules=2000)
 
 # The station's own model is not among them: it runs on a record, and not on a table of inputs.
-MODELS: dict[str, Model] = {
-    LIBRARY_DENFIS: Model(_denfis),  # it tunes itself
-    "textbook-denfis": Model(_textbook_denfis, None, _DENFIS_CHOICES),
-    "textbook-anfis": Model(partial(LEARNERS["anfis"], ridge=1e-9)),  # type: ignore[call-arg]
-    **{name: Model(make, None, _LEARNER_CHOICES.get(name, {})) for name, make in LEARNERS.items()},
+MODELS: dict[str, Comparator] = {
+    LIBRARY_DENFIS: Comparator(_denfis),  # it tunes itself
+    "textbook-denfis": Comparator(_textbook_denfis, None, _DENFIS_CHOICES),
+    "textbook-anfis": Comparator(partial(LEARNERS["anfis"], ridge=1e-9)),  # type: ignore[call-arg]
     **{
-        name + suffix: Model(partial(Formula, formula, fitted), _arguments(formula))
+        name: Comparator(make, None, _LEARNER_CHOICES.get(name, {}))
+        for name, make in LEARNERS.items()
+    },
+    **{
+        name + suffix: Comparator(partial(Formula, formula, fitted), _arguments(formula))
         for name, formula in _FORMULAS.items()
         for suffix, fitted in (("", False), ("-fitted", True))
     },
-    "persistence": Model(Persistence, ()),
-    "climatology": Model(Climatology, ("day_of_year",)),
+    "persistence": Comparator(Persistence, ()),
+    "climatology": Comparator(Climatology, ("day_of_year",)),
 }
 
 
-def find_model(name: str) -> Model:
+def find_model(name: str) -> Comparator:
     """A model of `MODELS`, or one of River's regressors by a name such as river:rules.AMRules."""
     if name.startswith(_RIVER):
         return _river_model(name.removeprefix(_RIVER))
@@ -134,7 +137,7 @@ def usable_mm(estimates: ArrayLike) -> NDArray[np.float64]:
     return np.where(np.abs(estimates) <= DIVERGED_MM, np.maximum(estimates, 0.0), np.nan).round(3)
 
 
-def _river_model(path: str) -> Model:
+def _river_model(path: str) -> Comparator:
     from river.preprocessing import StandardScaler  # it brings in much of River
 
     module, _, name = path.rpartition(".")
@@ -146,4 +149,4 @@ def _river_model(path: str) -> Model:
         model = StandardScaler() | kind(**seed)
     except (ImportError, AttributeError, TypeError) as error:
         raise PanfillError(f"cannot use {_RIVER}{path}: {error}") from error
-    return Model(model.clone)
+    return Comparator(model.clone)

@@ -12,7 +12,7 @@ from river.base import Regressor
 from evolving.batch.base import Floats
 from evolving.retraining import Retrained
 from service.compare.baselines import Formula
-from service.compare.registry import Model, is_online, usable_mm
+from service.compare.registry import Comparator, is_online, usable_mm
 
 
 class Sequential(Protocol):
@@ -31,7 +31,9 @@ class Sequential(Protocol):
 class Rival:
     """Estimates each reading from those before it, and takes up again wherever they change."""
 
-    def __init__(self, model: Model, station: str, refit_every: int, refit_window: int) -> None:
+    def __init__(
+        self, model: Comparator, station: str, refit_every: int, refit_window: int
+    ) -> None:
         self._model = model
         offset = zlib.crc32(station.encode())  # so that stations do not all refit on one day
         self._schedule = refit_every, refit_window, offset

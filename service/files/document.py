@@ -5,6 +5,8 @@ from __future__ import annotations
 from html import escape
 from importlib.resources import files
 
+import orjson
+
 # With this policy the browser itself refuses to fetch anything from another host.
 _POLICY = "default-src 'self' 'unsafe-inline' data: blob:; base-uri 'none'; form-action 'none'"
 
@@ -12,6 +14,12 @@ _POLICY = "default-src 'self' 'unsafe-inline' data: blob:; base-uri 'none'; form
 def plotly_js() -> str:
     """The plotly.js that the plotly package bundles."""
     return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+
+
+def script_json(value: object) -> str:
+    """JSON that cannot end the script element that holds it."""
+    options = orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY
+    return orjson.dumps(value, option=options).decode().replace("<", r"\u003c")
 
 
 def document(title: str, *, head: str, body: str) -> str:

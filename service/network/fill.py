@@ -20,7 +20,7 @@ from service.record.days import Site
 from service.record.reading import day_of
 from service.record.record import Record
 
-Through = date | Mapping[str, date] | None
+LastDates = date | Mapping[str, date] | None
 _Result = TypeVar("_Result")
 
 _BATCH = 32  # stations that are filled together, and so between two steps of a progress bar
@@ -33,7 +33,7 @@ def fill_network(
     settings: Settings,
     *,
     live: bool = False,
-    through: Through = None,
+    through: LastDates = None,
 ) -> Iterator[Filled]:
     """Each station's final or `live` series, in order of name. One without any days is left out.
 
@@ -59,7 +59,7 @@ class Network:
         self._to_choose: set[str] = set()
         self._to_fill: set[str] = set()
 
-    def update(self, changed: Mapping[str, Record | None], through: Through = None) -> list[str]:
+    def update(self, changed: Mapping[str, Record | None], through: LastDates = None) -> list[str]:
         """Take changed records, None for one removed. Returns the stations refilled or removed."""
         names = set(changed)
         for filled in self.refill(changed, through):
@@ -69,7 +69,7 @@ class Network:
             del self.filled[name]
         return sorted(names)
 
-    def refill(self, changed: Mapping[str, Record | None], through: Through) -> Iterator[Filled]:
+    def refill(self, changed: Mapping[str, Record | None], through: LastDates) -> Iterator[Filled]:
         """Like `update`, but yields the affected stations, and does not keep them.
 
         Those that changed come first, by name, so that they need not wait for their neighbours.
@@ -100,7 +100,7 @@ class Network:
                 yield filled
                 self._to_fill.remove(filled.name)
 
-    def _take(self, changed: Mapping[str, Record | None], through: Through) -> None:
+    def _take(self, changed: Mapping[str, Record | None], through: LastDates) -> None:
         """Note the changes, and which stations they affect."""
         facts = self._sites.copy(), self._named.copy()
         for name, record in changed.items():

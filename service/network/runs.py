@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from service.model.forward import Model, Output
-from service.model.hindsight.history import History, joined
+from service.model.hindsight.history import History
 from service.model.hindsight.judging import Judgement
 from service.model.hindsight.series import Hindsight
 from service.model.hindsight.spells import Reviewed, with_spells
@@ -15,6 +15,7 @@ from service.model.settings import Settings
 from service.network.borrowing import borrow
 from service.network.donors import Offer, offer_of
 from service.network.filled import Filled
+from service.record.entries import join_rows
 from service.record.record import Record
 
 # Every record is solved with this many blank days after it, so that filling a silent station does
@@ -28,8 +29,10 @@ class LiveRun:
     def __init__(self, name: str, record: Record, settings: Settings, through: int | None) -> None:
         model, stretches = Model(settings, record.site, record.extras), record.days(through=through)
         outputs = [model.run(days) for days in stretches]
-        live = outputs[0] if len(outputs) == 1 else Output(*map(joined, zip(*outputs, strict=True)))
-        self._history = History(joined([days.facts for days in stretches]), live, _BLANK_DAYS)
+        live = (
+            outputs[0] if len(outputs) == 1 else Output(*map(join_rows, zip(*outputs, strict=True)))
+        )
+        self._history = History(join_rows([days.facts for days in stretches]), live, _BLANK_DAYS)
         faults = tuple(fault for output in outputs for fault in sensor_faults(output))
         self._filled = Filled(
             name, record.site, live.rows, live.weather, live.rows, tuple(model.rules()), (), faults

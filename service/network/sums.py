@@ -10,13 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from service.errors import PanfillError
+from service.model.arrays import Floats
 from service.model.hindsight.sum_errors import of_live_rows
 from service.model.parameters import Z_90
 from service.network.filled import Filled
 from service.record.estimate import Flag, Source
 
-Array = NDArray[np.float64]
-Columns = dict[str, NDArray[Any]]
+_SumColumns = dict[str, NDArray[Any]]
 
 _LARGEST_COEFFICIENT = 3.0  # a deep lake in autumn can lose twice as much as a pan
 _SHARES = [f"{source.name.lower()}_share" for source in Source]
@@ -61,7 +61,7 @@ def period_sums(
     return table[table["days"] > 0].reset_index(drop=True)
 
 
-def monthly_coefficients(pan_coefficient: float | Sequence[float]) -> Array:
+def monthly_coefficients(pan_coefficient: float | Sequence[float]) -> Floats:
     """Lake over pan evaporation for each calendar month, from one value or twelve."""
     try:
         values = np.broadcast_to(np.asarray(pan_coefficient, float), 12)
@@ -87,7 +87,7 @@ class _Months:
         self._month = np.arange(month[0], month[-1] + 1).astype(int)
         place = (month - month[0]).astype(int)
 
-        def by_month(values: NDArray[Any]) -> Array:
+        def by_month(values: NDArray[Any]) -> Floats:
             return np.bincount(place, values).astype(float)
 
         pan_mm, adjusted_mm = rows["pan_mm"], rows["adjusted_mm"]
@@ -110,7 +110,9 @@ class _Months:
             if spell.kind == "spell" and spell.status == "unreviewed"
         ]
 
-    def sums(self, name: str, n_months: int, first: int, coefficients: Array | None) -> Columns:
+    def sums(
+        self, name: str, n_months: int, first: int, coefficients: Floats | None
+    ) -> _SumColumns:
         """Over periods of `n_months`, of which one starts in the calendar month `first`."""
         starts, period = np.unique(
             self._month - (self._month - first + 1) % n_months, return_inverse=True
@@ -137,10 +139,10 @@ class _Months:
             **dict(zip(total_names, np.round(totals, 3), strict=False)),
         }
 
-    def _totals(self, period: NDArray[np.intp], weight: Array) -> list[Array]:
+    def _totals(self, period: NDArray[np.intp], weight: Floats) -> list[Floats]:
         """The weighted sum and its two bounds, as filled and then as adjusted."""
 
-        def total(monthly: Array) -> Array:
+        def total(monthly: Floats) -> Floats:
             return np.bincount(period, weight * monthly).astype(float)
 
         later = np.arange(len(period))[:, None] + np.arange(12)

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 Message = tuple[bytes, bytes]  # key and value
 
 EPOCH_ORDINAL = dt.date(1970, 1, 1).toordinal()
-_DAY_MS = 86_400_000
+DAY_MS = 86_400_000
 _SOURCES = tuple(source.name.lower() for source in Source)
 _FLAGS = {flag.name.lower(): int(flag) for flag in Flag}
 _ROW_FIELDS = ESTIMATE.names or ()
@@ -183,9 +183,9 @@ def too_early(message: Reading | Edit, timestamp_ms: int, sent_ms: float) -> str
 
     `sent_ms` is its timestamp, or the present if that cannot be believed.
     """
-    today = int(sent_ms // _DAY_MS)
+    today = int(sent_ms // DAY_MS)
     if isinstance(message, Edit) or message.correction:  # nothing could outrank one from the future
-        at_day = day_of(message.at.date()) if message.at else timestamp_ms // _DAY_MS
+        at_day = day_of(message.at.date()) if message.at else timestamp_ms // DAY_MS
         if at_day > today + reading.FUTURE_DAYS:
             return f"at, by default the timestamp, is more than {reading.FUTURE_DAYS} days ahead"
     if isinstance(message, Edit):

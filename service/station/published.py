@@ -32,14 +32,14 @@ def _digests(rows: NDArray[np.void]) -> NDArray[np.uint64]:
     return (words ^ (words >> 32)) @ _WEIGHTS
 
 
-class Changes(NamedTuple):
+class ChangedRows(NamedTuple):
     """The `ESTIMATE` rows that are new or differ, and the days whose rows have ceased to exist."""
 
     rows: NDArray[np.void]
     removed_days: NDArray[np.int32]
 
 
-NO_CHANGES = Changes(np.empty(0, ESTIMATE), np.empty(0, np.int32))
+NO_CHANGES = ChangedRows(np.empty(0, ESTIMATE), np.empty(0, np.int32))
 
 
 class Published:
@@ -49,7 +49,7 @@ class Published:
         self._days, self._digests, self._length = np.empty(0, SUMMARY), np.empty(0, np.uint64), 0
         self._tallies = [Tally()]
 
-    def replace(self, start_day: int, rows: NDArray[np.void]) -> Changes:
+    def replace(self, start_day: int, rows: NDArray[np.void]) -> ChangedRows:
         """Put these rows in place of all from `start_day` on."""
         start, days, digests = self._place(start_day), summarise(rows), _digests(rows)
         changes = NO_CHANGES._replace(rows=rows)
@@ -58,7 +58,7 @@ class Published:
             places = np.minimum(np.searchsorted(old_days, days["day"]), len(old_days) - 1)
             is_gone = np.ones(len(old_days), bool)
             is_gone[places[old_days[places] == days["day"]]] = False
-            changes = Changes(rows[self._digests[start + places] != digests], old_days[is_gone])
+            changes = ChangedRows(rows[self._digests[start + places] != digests], old_days[is_gone])
         self._length = start + len(rows)
         if self._length > len(self._days):
             self._grow(start)

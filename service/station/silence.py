@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-SILENT_DAYS = 90  # a station whose last date is older than this is taken to be closed
+CLOSED_DAYS = 90  # a station whose last date is older than this is taken to be closed
 
 
 def silent_through(last_day: int | None, today: int, published: int | None = None) -> int | None:
@@ -12,7 +12,7 @@ def silent_through(last_day: int | None, today: int, published: int | None = Non
     """
     if last_day is None:
         return None
-    through = today - 1 if today - last_day <= SILENT_DAYS else last_day
+    through = today - 1 if today - last_day <= CLOSED_DAYS else last_day
     if published is not None:
-        through = max(through, min(published, last_day + SILENT_DAYS))
+        through = max(through, min(published, last_day + CLOSED_DAYS))
     return through if through > last_day else None

@@ -11,7 +11,7 @@ from service.model.settings import Settings
 from service.record.entries import join_rows
 from service.record.outline import Span
 from service.record.record import Record
-from service.station.published import NO_CHANGES, Changes, Published
+from service.station.published import NO_CHANGES, ChangedRows, Published
 from service.station.rerun import BEGINNING, RewindableModel
 from service.station.status import Status
 
@@ -34,7 +34,7 @@ class Station:
         self._stretches: tuple[Span, ...] = ()
         self._through: int | None = None
 
-    def update(self, record: Record, through: int | None = None) -> Changes:
+    def update(self, record: Record, through: int | None = None) -> ChangedRows:
         """How the rows differ from those of the last call, with silent days as far as `through`.
 
         It uses up `record.revised_from`, so a record can have only one follower.

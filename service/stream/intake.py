@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from service.record.edits import Edit
 from service.record.entries import Origin
-from service.record.messages import Reading, parse_message, too_early
+from service.record.messages import DAY_MS, Reading, parse_message, too_early
 from service.record.record import Record
 from service.stream.clients import Outgoing
 from service.stream.job import JobTopics
@@ -28,7 +28,6 @@ _MAX_DETAIL = 300  # characters: it can quote the message, and has to fit a head
 _MAX_KEY_BYTES = 1024
 _HEADROOM_BYTES = 4096  # for a rejected message's key and headers
 _DEFAULT_LIMIT_BYTES = 1 << 20  # Kafka's own, for a message
-_DAY_MS = 86_400_000
 _ORIGIN = "origin"  # a forwarded message's header: its first timestamp, partition and offset
 
 
@@ -166,7 +165,7 @@ def _refusal(accepted: Accepted, why: str, reason: Reason | None = None) -> Reje
 def _sent_ms(timestamp_ms: int) -> float:
     """The timestamp, or the present in place of one that is absent, in seconds, or days ahead."""
     now_ms = time.time() * 1000
-    return timestamp_ms if 365 * _DAY_MS < timestamp_ms < now_ms + _DAY_MS else now_ms
+    return timestamp_ms if 365 * DAY_MS < timestamp_ms < now_ms + DAY_MS else now_ms
 
 
 def _explain(error: ValidationError) -> tuple[Reason, str]:

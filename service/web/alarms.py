@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from service.record.estimate import Flag
-from service.web.series import Days, runs
+from service.web.series import Estimates, runs
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Alarm:
     high: bool
 
 
-def find_alarms(days: Days) -> list[Alarm]:
+def find_alarms(days: Estimates) -> list[Alarm]:
     """The alarms in a station's rows, oldest first. Only live rows tell when the pan moved."""
     alarms = []
     for start, stop in runs(days["flags"] & (Flag.DRIFT_UP | Flag.DRIFT_DOWN)):

@@ -10,18 +10,12 @@ import pandas as pd
 from flask import Blueprint, Response, request
 
 from service.errors import PanfillError
-from service.files.write import readable, table_csv
-from service.network.filled import Filled
-from service.record.tables import join_estimates
+from service.files.results import days_table
+from service.files.write import table_csv
 from service.web.board import Board
 from service.web.views import rows_of
 
 _PERIODS = ("month", "water_year", "calendar_year")
-
-
-def days_table(filled: Filled) -> pd.DataFrame:
-    """A station's rows exactly as `fill` and `export` write them."""
-    return readable(join_estimates({filled.name: filled.rows}))
 
 
 def api(board: Board) -> Blueprint:
@@ -45,7 +39,7 @@ def api(board: Board) -> Blueprint:
     @routes.get("/days")
     def days() -> Response:
         _allow_only("station", "from", "to")
-        table = days_table(board.filled(_station()))
+        table = days_table([board.filled(_station())])
         return _answer(_in_span(table, "date", "date"))
 
     @routes.get("/sums")

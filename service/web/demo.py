@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from service.record.messages import date_texts
+from service.files.results import readings_file
 from service.web.board import Notice
 from service.web.tour import tour
 from service.web.watch import Watch
@@ -41,7 +41,7 @@ def play(
 
 def _append(readings: pd.DataFrame, folder: Path, files: dict[str, Path]) -> None:
     """Each station's rows at the end of a file of its own."""
-    table = readings.assign(date=date_texts(readings)).drop(columns="monthly", errors="ignore")
+    table = readings_file(readings)
     for name, rows in table.groupby("station", observed=True):
         stem = re.sub(r"[^A-Za-z0-9]+", "-", str(name))[:40]
         path = files.setdefault(str(name), folder / f"{len(files) + 1}-{stem}.csv")

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import date
 
+from service.files.notes import counted
 from service.files.provenance import Provenance, option_texts
 from service.model.settings import Settings
 from service.network.fill import Network
@@ -15,7 +16,6 @@ from service.record.record import Record
 from service.station.silence import silent_through
 from service.stream.follow import Update
 from service.web.board import Board, Notice
-from service.web.words import count
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,7 @@ class Feed:
             self._moved_s = self._clock_s()
         self._waiting, notice = update.waiting, None
         if update.waiting:
-            text = f"{count(update.waiting, 'reading')} waiting, and not yet on this page."
+            text = f"{counted(update.waiting, 'reading')} waiting, and not yet on this page."
             notice = Notice("busy", text)
             if self._clock_s() - self._moved_s > STALLED_S:
                 notice = Notice("problem", f"{text} No worker is taking any: check panfill serve.")

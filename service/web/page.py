@@ -8,7 +8,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from string import Template
 
-import orjson
+from service.files.document import script_json
 
 _STATIC = files(__package__) / "static"
 _STYLES = (
@@ -38,11 +38,6 @@ def head() -> str:
 def body(*, label: str) -> str:
     """The frame that views are drawn in, with a label for its top."""
     return Template(_text("body.html")).substitute(label=escape(label), version=version("panfill"))
-
-
-def script_json(value: object) -> str:
-    """JSON that cannot end the script element that holds it."""
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode().replace("<", r"\u003c")
 
 
 def _text(name: str) -> str:

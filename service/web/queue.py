@@ -8,6 +8,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from service.files.notes import counted
 from service.model.spells import Spell
 from service.network.filled import Filled
 from service.record.edits import Edit
@@ -15,7 +16,7 @@ from service.record.estimate import Flag, Source
 from service.web import series
 from service.web.alarms import Alarm, find_alarms
 from service.web.trail import deciding, standing
-from service.web.words import count, long_date, size
+from service.web.words import long_date, size
 
 UNREVIEWED = "unreviewed"
 KINDS = ("spell", "alarm", "sensor", "step", "suspect", "unusual", "replaced", "edit")  # by weight
@@ -123,7 +124,7 @@ class _Doubts:
     def _spell_words(self, spell: Spell) -> str:
         rows = self._rows[slice(*self._bounds(spell.first, spell.last))]
         fills = np.count_nonzero(~np.isin(rows["source"], [Source.OBSERVED, Source.EDITED]))
-        extent = f"{count(len(rows), 'day')}, {fills:,} of them filled"
+        extent = f"{counted(len(rows), 'day')}, {fills:,} of them filled"
         if spell.kind == "step":
             return (
                 f"From {long_date(spell.first)} the pan read {size(spell)} against its earlier "
@@ -145,7 +146,7 @@ def _raised(alarm: Alarm) -> str:
     return f"An alarm was raised on {long_date(alarm.raised)}"
 
 
-def _readings(rows: series.Days, column: str = "observed_mm") -> str:
+def _readings(rows: series.Estimates, column: str = "observed_mm") -> str:
     """Such as "41.7 mm" or "3 readings of 0 to 2.5 mm"."""
     low, high = np.fmin.reduce(rows[column]), np.fmax.reduce(rows[column])
     if np.isnan(low):
@@ -154,20 +155,20 @@ def _readings(rows: series.Days, column: str = "observed_mm") -> str:
     return values if len(rows) == 1 else f"{len(rows):,} readings of {values}"
 
 
-def _suspect(rows: series.Days) -> str:
+def _suspect(rows: series.Estimates) -> str:
     stuck = ", stuck" if rows["flags"][-1] & Flag.STUCK else ""
     filled = f"{rows['pan_mm'].mean():.1f} mm{' a day' * (len(rows) > 1)}"
     return f"{_readings(rows)}{stuck}: not believed, and filled with {filled}."
 
 
-def _unusual(rows: series.Days) -> str:
+def _unusual(rows: series.Estimates) -> str:
     n_days = rows["pan_days"].max()
     over, a_day = (f" over {n_days} days", " a day") if n_days > 1 else ("", "")
     estimate = f"{rows['estimate_mm'].mean():.1f} mm{a_day}"
     return f"{_readings(rows)}{over}: kept, though the estimate was {estimate}."
 
 
-def _replaced(rows: series.Days) -> str:
+def _replaced(rows: series.Estimates) -> str:
     first = _readings(rows, "replaced_mm")
     if np.isnan(rows["observed_mm"]).all():
         return f"{first}: withdrawn."

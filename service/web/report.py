@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 import orjson
 
 from service.files.atomic import atomic_write
-from service.files.document import document, plotly_js
+from service.files.document import document, plotly_js, script_json
+from service.files.results import days_table
 from service.files.write import table_csv
 from service.web import page
-from service.web.api import days_table
 from service.web.board import Board
 from service.web.views import StationPage
 
@@ -45,7 +45,7 @@ def write_report(path: Path, board: Board) -> None:
         "views": {"status": _STATUS, "provenance": orjson.loads(board.provenance_view())},
     }
     body = [
-        f'<script type="application/json" id="report">{page.script_json(contents)}</script>',
+        f'<script type="application/json" id="report">{script_json(contents)}</script>',
         page.body(label="Report"),
         *(f'<script type="text/plain" id="{id}">{text}</script>' for id, text in views.items()),
     ]
@@ -62,7 +62,7 @@ def _station(board: Board, station: StationPage, abridged: bool) -> dict[str, st
             "sums": table_csv(board.sums(filled)),
         }
         if not abridged:
-            views["days"] = table_csv(days_table(filled))
+            views["days"] = table_csv(days_table([filled]))
         _packed[station] = purpose, {view: _pack(content) for view, content in views.items()}
     return _packed[station][1]
 

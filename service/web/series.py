@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from service.record.estimate import Flag, Source, is_scored
 
-Days = NDArray[np.void]
+Estimates = NDArray[np.void]
 Dates = NDArray[np.datetime64]
 Floats = NDArray[np.float64]
 
@@ -18,17 +18,17 @@ ERROR_DAYS = 90
 MIN_READINGS = 10  # a window with fewer is left blank
 
 
-def is_observed(days: Days) -> NDArray[np.bool_]:
+def is_observed(days: Estimates) -> NDArray[np.bool_]:
     """The days that have a reading of their own."""
     return np.asarray(days["source"] == Source.OBSERVED.value)
 
 
-def confirmed(days: Days) -> slice:
+def confirmed(days: Estimates) -> slice:
     """The rows after any that lie alone, long before the rest, as a mistyped year does."""
     return slice(int(np.argmin(days["flags"] & Flag.UNCONFIRMED)), None)
 
 
-def latest(days: Days, count: int) -> Days:
+def latest(days: Estimates, count: int) -> Estimates:
     """The rows of the last `count` calendar days."""
     start = days["date"][-1] - np.timedelta64(count, "D")
     return days[np.searchsorted(days["date"], start, side="right") :]
@@ -41,7 +41,7 @@ def runs(labels: NDArray[Any]) -> list[tuple[int, int]]:
     return list(zip(bounds[:-1][labelled].tolist(), bounds[1:][labelled].tolist(), strict=True))
 
 
-def monthly_observed_pct(days: Days) -> Floats:
+def monthly_observed_pct(days: Estimates) -> Floats:
     """The share of each month's days, up to the last row, that have their own reading.
 
     A month in a break of the record has NaN.
@@ -55,7 +55,7 @@ def monthly_observed_pct(days: Days) -> Floats:
     return np.where(has_rows, 100 * observed / (stops - starts).astype(int), np.nan)
 
 
-def observed_over_expected(days: Days, ends: Dates) -> Floats:
+def observed_over_expected(days: Estimates, ends: Dates) -> Floats:
     """What the pan read as a share of what a sound pan would have, up to each of `ends`."""
     used = is_scored(days)
     dates = days["date"][used]
@@ -64,13 +64,13 @@ def observed_over_expected(days: Days, ends: Dates) -> Floats:
     return observed / np.where(expected > 0, expected, np.nan)
 
 
-def rolling_rmse_mm(days: Days, errors_mm: Floats, ends: Dates) -> Floats:
+def rolling_rmse_mm(days: Estimates, errors_mm: Floats, ends: Dates) -> Floats:
     """The RMSE up to each of `ends`, of errors that are NaN on the days not scored."""
     used = ~np.isnan(errors_mm)
     return np.sqrt(_trailing_mean(days["date"][used], errors_mm[used] ** 2, ends, ERROR_DAYS))
 
 
-def errors_mm(days: Days, estimates_mm: Floats) -> Floats:
+def errors_mm(days: Estimates, estimates_mm: Floats) -> Floats:
     """Estimate minus reading on each day; NaN where the day is not scored."""
     return np.where(is_scored(days), estimates_mm - days["observed_mm"], np.nan)
 

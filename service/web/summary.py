@@ -8,21 +8,22 @@ from datetime import date
 
 import numpy as np
 
+from service.files.notes import counted
+from service.model.parameters import RETIRED_DAYS
 from service.network.filled import Filled
 from service.record.days import Site
 from service.record.estimate import Flag, Source
 from service.web import series
 from service.web.alarms import find_alarms
-from service.web.words import count, long_date, size
+from service.web.words import long_date, size
 
 SILENT_DAYS = 3  # without any reading
 UNREAD_DAYS = 7  # without a pan reading: longer than a weekend with a holiday
-RETIRED_DAYS = 365  # a pan unread for longer is out of use, and how it last read is no news
 SUSPECT_DAYS = 14
 TREND_WEEKS = 26
 
 
-class State(enum.IntEnum):
+class Attention(enum.IntEnum):
     """A station's need of attention, most pressing first."""
 
     DRIFTING = 0
@@ -68,27 +69,27 @@ class Summary:
     suspect_readings: int
     calibrated: bool
 
-    def concerns(self, today: date) -> dict[State, str]:
+    def concerns(self, today: date) -> dict[Attention, str]:
         """Each reason to look at the station, most pressing first."""
         found, reading = {}, self.last_reading
         unread_days = (today - reading.day).days if reading else 0
         if self.drift and unread_days <= RETIRED_DAYS:
-            found[State.DRIFTING] = self.drift.words
+            found[Attention.DRIFTING] = self.drift.words
         if (today - self.last_heard_day).days > SILENT_DAYS:
-            found[State.SILENT] = f"Nothing has arrived since {long_date(self.last_heard_day)}."
+            found[Attention.SILENT] = f"Nothing has arrived since {long_date(self.last_heard_day)}."
         elif reading and unread_days > UNREAD_DAYS:
-            found[State.SILENT] = f"The pan was last read on {long_date(reading.day)}."
+            found[Attention.SILENT] = f"The pan was last read on {long_date(reading.day)}."
         if self.suspect_readings:
-            readings = count(self.suspect_readings, "suspect reading")
-            found[State.SUSPECT] = f"{readings} in its last {SUSPECT_DAYS} days."
+            readings = counted(self.suspect_readings, "suspect reading")
+            found[Attention.SUSPECT] = f"{readings} in its last {SUSPECT_DAYS} days."
         if not self.has_pan:
-            found[State.UNCALIBRATED] = "The pan has never been read."
+            found[Attention.UNCALIBRATED] = "The pan has never been read."
         elif not self.calibrated:
-            found[State.UNCALIBRATED] = "Too few readings yet to have learned this pan."
+            found[Attention.UNCALIBRATED] = "Too few readings yet to have learned this pan."
         return found
 
-    def state(self, today: date) -> State:
-        return next(iter(self.concerns(today)), State.FINE)
+    def state(self, today: date) -> Attention:
+        return next(iter(self.concerns(today)), Attention.FINE)
 
 
 def summarise(filled: Filled) -> Summary:
@@ -118,7 +119,7 @@ def summarise(filled: Filled) -> Summary:
     )
 
 
-def _last_reading(days: series.Days) -> LastReading | None:
+def _last_reading(days: series.Estimates) -> LastReading | None:
     read = np.flatnonzero(~np.isnan(days["observed_mm"]))
     if not len(read):
         return None
@@ -130,7 +131,7 @@ def _last_reading(days: series.Days) -> LastReading | None:
     return LastReading(row["date"].item(), float(row["observed_mm"]), int(row["pan_days"]), verdict)
 
 
-def _drift(filled: Filled, days: series.Days) -> Drift | None:
+def _drift(filled: Filled, days: series.Estimates) -> Drift | None:
     """A spell that reaches the last believed reading, or else an alarm that none accounts for."""
     believed = days["date"][~np.isnan(days["observed_mm"]) & (days["flags"] & Flag.SUSPECT == 0)]
     spells = [spell for spell in filled.spells if spell.kind == "spell"]

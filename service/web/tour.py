@@ -8,11 +8,12 @@ from typing import Literal
 
 import numpy as np
 
+from service.files.notes import counted
 from service.network.filled import Filled
 from service.record.estimate import ESTIMATE, Source
 from service.web.alarms import find_alarms
-from service.web.series import Days
-from service.web.words import count, long_date
+from service.web.series import Estimates
+from service.web.words import long_date
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def tour(station: str, filled: Filled | None, leak_start: date, *, compared: boo
     return [_gap(station, sound), _total(station, sound), _leak(station, days, leak_start), rival]
 
 
-def _gap(station: str, days: Days) -> Step:
+def _gap(station: str, days: Estimates) -> Step:
     title = "Gaps are filled"
     filled = days[days["source"] == Source.ESTIMATED]
     if not len(filled):
@@ -53,7 +54,7 @@ def _gap(station: str, days: Days) -> Step:
     )
 
 
-def _total(station: str, days: Days) -> Step:
+def _total(station: str, days: Estimates) -> Step:
     title = "Weekend totals are split"
     totals = np.flatnonzero((days["source"] == Source.SPLIT) & (days["pan_days"] == 3))
     if not len(totals):
@@ -66,12 +67,12 @@ def _total(station: str, days: Days) -> Step:
     return Step(title, text, station, weekend["date"][-1].item())
 
 
-def _leak(station: str, days: Days, start: date) -> Step:
+def _leak(station: str, days: Estimates, start: date) -> Step:
     title = "A leak is caught"
     began = f"A synthetic leak starts on {long_date(start)}."
     for alarm in find_alarms(days):
         if alarm.raised >= start and alarm.high:
-            delay = count((alarm.raised - start).days, "day")
+            delay = counted((alarm.raised - start).days, "day")
             text = f"{began} The alarm came {delay} later."
             return Step(title, text, station, alarm.raised, "ratio")
     return Step(title, f"{began} No alarm yet.")

@@ -22,7 +22,7 @@ from service.record.estimate import Flag, Source, is_scored
 from service.web import series
 from service.web.alarms import find_alarms
 from service.web.queue import UNREVIEWED, Item, items_of
-from service.web.summary import State, Summary, summarise
+from service.web.summary import Attention, Summary, summarise
 from service.web.words import long_date
 
 FIRST_ITEMS = 5  # of the queue, on the front page
@@ -54,14 +54,14 @@ def network_view(
 ) -> bytes:
     """Every station, those that need attention first, and the head of the queue."""
 
-    def need(page: StationPage) -> tuple[State, float, str]:
+    def need(page: StationPage) -> tuple[Attention, float, str]:
         summary = page.summary
         state, reading = summary.state(today), summary.last_reading
         # Within a state: the larger shift, the fresher silence, the more suspect readings.
         urgency = {
-            State.DRIFTING: summary.drift.size_pct if summary.drift else 0,
-            State.SILENT: (reading.day if reading else summary.last_heard_day).toordinal(),
-            State.SUSPECT: summary.suspect_readings,
+            Attention.DRIFTING: summary.drift.size_pct if summary.drift else 0,
+            Attention.SILENT: (reading.day if reading else summary.last_heard_day).toordinal(),
+            Attention.SUSPECT: summary.suspect_readings,
         }
         return state, -urgency.get(state, 0), page.filled.name.casefold()
 
@@ -201,7 +201,7 @@ def _notes(filled: Filled, kept: slice) -> list[str]:
     return notes
 
 
-def _daily(days: series.Days, weather: series.Days, abridged: bool) -> dict[str, Any]:
+def _daily(days: series.Estimates, weather: series.Estimates, abridged: bool) -> dict[str, Any]:
     # Steps between dates, and nothing where `pan_mm` already tells, keep a report small.
     observed = series.is_observed(days)
     certain = observed & (days["pan_lower_mm"] == days["pan_upper_mm"])
@@ -223,7 +223,7 @@ def _daily(days: series.Days, weather: series.Days, abridged: bool) -> dict[str,
     }
 
 
-def _accuracy(scored: series.Days) -> dict[str, float] | None:
+def _accuracy(scored: series.Estimates) -> dict[str, float] | None:
     if not len(scored):
         return None
     observed_mm = scored["observed_mm"]
@@ -238,7 +238,7 @@ def _accuracy(scored: series.Days) -> dict[str, float] | None:
 
 
 def _errors_mm(
-    days: series.Days, comparators: Mapping[str, series.Floats]
+    days: series.Estimates, comparators: Mapping[str, series.Floats]
 ) -> dict[str, series.Floats]:
     """Each model's errors on the days when all were trained, so that the figures compare."""
     rivals = {model: mm for model, mm in comparators.items() if not np.isnan(mm).all()}

@@ -58,7 +58,7 @@ class Snapshot(NamedTuple):
 
 # It is also given the names of the stations that have changed since it last succeeded.
 Writer = Callable[[Snapshot, set[str]], None]
-Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
+ShowProgress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
 
 def _no_progress(*_: object) -> AbstractContextManager[Callable[[int], None]]:
@@ -121,7 +121,7 @@ class Watch:
         """Add the page's edits to the folder's table, from which they are read like any others."""
         append_edits(self.folder.option_files["edits"], edits, self.folder.options)
 
-    def steps(self, progress: Progress = _no_progress) -> Iterator[list[str]]:
+    def steps(self, progress: ShowProgress = _no_progress) -> Iterator[list[str]]:
         """Run for ever, and yield after each `step`. Only the first shows its progress."""
         with self.folder.watcher.notifications():
             yield self.step(progress)
@@ -129,7 +129,7 @@ class Watch:
                 self.folder.watcher.wait()
                 yield self.step()
 
-    def step(self, progress: Progress = _no_progress) -> list[str]:
+    def step(self, progress: ShowProgress = _no_progress) -> list[str]:
         """Take in what has changed. Returns the stations that were refilled or removed."""
         with progress("Reading", None) as advance:
             changed = self._changed_records(advance)
@@ -156,7 +156,7 @@ class Watch:
                     self._fail(name, error)
         return changed
 
-    def _refill(self, changed: Mapping[str, Record | None], progress: Progress) -> list[str]:
+    def _refill(self, changed: Mapping[str, Record | None], progress: ShowProgress) -> list[str]:
         for name, record in changed.items():
             if record:
                 self._records[name] = record

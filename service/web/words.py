@@ -1,4 +1,4 @@
-"""Dates, counts and sizes as a person writes them."""
+"""Dates and sizes as a person writes them."""
 
 from __future__ import annotations
 
@@ -10,11 +10,6 @@ from service.model.spells import Spell
 def long_date(day: date) -> str:
     """Such as "3 March 2024"."""
     return f"{day.day} {day:%B %Y}"
-
-
-def count(number: int, noun: str) -> str:
-    """Such as "1 day" or "2 days"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def size(spell: Spell) -> str:

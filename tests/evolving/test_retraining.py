@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -148,3 +149,11 @@ def test_without_guessing_there_is_no_estimate_until_the_first_fit():
     x = np.arange(35.0)[:, None]
     estimates = Retrained(LinearRegression(), guess=False).predict_learn_many(x, 2 * x[:, 0])
     np.testing.assert_allclose(estimates, [np.nan] * 30 + [60, 62, 64, 66, 68])
+
+
+def test_pandas_na_is_missing():
+    model = Retrained(LinearRegression(), every=4)
+    for a, y in [(1, 2), (pd.NA, 4), (9, pd.NA), (2, 4), (3, 6)]:
+        model.learn_one({"a": a}, y)
+    assert model.predict_one({"a": 5}) == pytest.approx(10)
+    assert model.predict_one({"a": pd.NA}) == pytest.approx(4)

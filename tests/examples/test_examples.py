@@ -22,9 +22,9 @@ def figures(table, column, by="Model"):
     return table.set_index(by)[column].astype(float)
 
 
-def test_on_months_both_kinds_of_denfis_beat_the_penalised_anfis():
+def test_on_months_both_kinds_of_denfis_beat_the_penalised_anfis_by_a_tenth():
     rmse_mm = figures(monthly_denfis_anfis.table(quick=True), "Mean")
-    assert rmse_mm[["library-denfis", "textbook-denfis"]].max() < rmse_mm["anfis"]
+    assert rmse_mm[["library-denfis", "textbook-denfis"]].max() < 0.9 * rmse_mm["anfis"]
     assert rmse_mm["anfis"] < 1.15 * rmse_mm["linear"]  # or beating it would show nothing
 
 

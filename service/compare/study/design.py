@@ -43,7 +43,7 @@ class Protocol(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     """A study's models, protocol and inputs.
 
     Attributes

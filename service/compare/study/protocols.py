@@ -16,9 +16,9 @@ from evolving.evaluation import Split
 from evolving.retraining import WARM_UP
 from service.compare.baselines import Formula, Persistence
 from service.compare.messages import DENFIS, LIBRARY_DENFIS
-from service.compare.registry import Model, find_model, is_online, usable_mm
+from service.compare.registry import Comparator, find_model, is_online, usable_mm
 from service.compare.rival import OneByOne, Rival
-from service.compare.study.design import Design, Protocol
+from service.compare.study.design import Protocol, StudyDesign
 from service.compare.study.sample import Sample
 from service.errors import PanfillError
 
@@ -67,13 +67,13 @@ def untrained_readings(sample: Sample, protocol: Protocol) -> int:
     return _MONTHS_BETWEEN_REFITS if sample.monthly else WARM_UP
 
 
-def reference(sample: Sample, design: Design) -> str:
+def reference(sample: Sample, design: StudyDesign) -> str:
     """The DENFIS that the others are tested against. The station's only takes days, in order."""
     in_order = design.protocol is Protocol.PREQUENTIAL
     return DENFIS if in_order and not sample.monthly else LIBRARY_DENFIS
 
 
-def run_model(sample: Sample, name: str, design: Design) -> Run:
+def run_model(sample: Sample, name: str, design: StudyDesign) -> Run:
     """Test a model. One that raises an error has no estimates, and the study goes on."""
     started = time.process_time()
     try:
@@ -93,7 +93,7 @@ def run_model(sample: Sample, name: str, design: Design) -> Run:
     return replace(run, estimates_mm=estimates_mm, cpu_seconds=time.process_time() - started)
 
 
-def validation_rmse_mm(model: Model, choice: Choice, x: Floats, y: Floats) -> float:
+def validation_rmse_mm(model: Comparator, choice: Choice, x: Floats, y: Floats) -> float:
     """The error on rows held out from these training rows; infinite if the model diverged."""
     few = len(y) < _ROWS_FOR_ONE_SPLIT
     inner = evaluation.contiguous_folds(len(y)) if few else evaluation.holdout(len(y))
@@ -101,7 +101,7 @@ def validation_rmse_mm(model: Model, choice: Choice, x: Floats, y: Floats) -> fl
     return math.inf if np.isnan(errors_mm).any() else math.sqrt(np.mean(errors_mm**2))
 
 
-def _station_model(sample: Sample, design: Design) -> Run:
+def _station_model(sample: Sample, design: StudyDesign) -> Run:
     if reference(sample, design) != DENFIS:
         raise PanfillError(
             "the station's model needs --protocol prequential and daily readings; "
@@ -110,7 +110,7 @@ def _station_model(sample: Sample, design: Design) -> Run:
     return Run(DENFIS, sample.table["estimate_mm"].to_numpy())
 
 
-def _prequential(sample: Sample, name: str, design: Design) -> Run:
+def _prequential(sample: Sample, name: str, design: StudyDesign) -> Run:
     """The estimates that a live comparison would make."""
     model = find_model(name)
     every = _MONTHS_BETWEEN_REFITS if sample.monthly else design.refit_every
@@ -122,7 +122,7 @@ def _prequential(sample: Sample, name: str, design: Design) -> Run:
     return Run(name, estimates_mm, failure=failure and f"it failed at times, last with {failure}")
 
 
-def _trained_apart(sample: Sample, name: str, design: Design) -> Run:
+def _trained_apart(sample: Sample, name: str, design: StudyDesign) -> Run:
     """Each test period's estimates, from settings and a fit that its training rows decide."""
     model = find_model(name)
     x, y = sample.inputs(model.inputs_or(design.inputs)), sample.pan_mm
@@ -133,14 +133,14 @@ def _trained_apart(sample: Sample, name: str, design: Design) -> Run:
     return run
 
 
-def _best(model: Model, x: Floats, y: Floats) -> Choice:
+def _best(model: Comparator, x: Floats, y: Floats) -> Choice:
     if not model.choices:
         return {}
     choices: list[Choice] = list(ParameterGrid(dict(model.choices)))
     return min(choices, key=lambda choice: validation_rmse_mm(model, choice, x, y))
 
 
-def _held_out(model: Model, choice: Choice, x: Floats, y: Floats, split: Split) -> Floats:
+def _held_out(model: Comparator, choice: Choice, x: Floats, y: Floats, split: Split) -> Floats:
     train, test = split
     learner = model.make(**choice)
     if isinstance(learner, Persistence):  # frozen, it would repeat one reading for years

@@ -7,7 +7,6 @@ from html import escape
 from importlib.resources import files
 
 import numpy as np
-import orjson
 import pandas as pd
 
 from service.compare.parallel import on_all_cores
@@ -17,7 +16,7 @@ from service.compare.study.diagnostics import diagnose
 from service.compare.study.protocols import Run
 from service.compare.study.sample import Sample
 from service.compare.study.study import Study
-from service.files.document import offline_document
+from service.files.document import offline_document, script_json
 
 MAX_CHARTED_STATIONS = 25  # each adds up to a megabyte
 
@@ -123,11 +122,9 @@ def _charts(sample: Sample, runs: list[Run], inputs: tuple[str, ...], denfis: st
 
 
 def _chart(name: str, figure: figures.Figure) -> str:
-    # With "<" escaped, nothing in the JSON can end the script element.
-    data = orjson.dumps(figure, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c")
     return (
         f'<figure aria-label="{escape(name)}"><div class="chart"></div>'
-        f'<script type="application/json">{data}</script>'
+        f'<script type="application/json">{script_json(figure)}</script>'
         '<figcaption>Save as <button value="png">PNG</button> <button value="svg">SVG</button>'
         "</figcaption></figure>"
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from evolving import evaluation
 from service.compare.parallel import on_all_cores
-from service.compare.study.design import Design
+from service.compare.study.design import StudyDesign
 from service.compare.study.protocols import Run, reference, run_model, splits, untrained_readings
 from service.compare.study.sample import Sample
 from service.errors import PanfillError
@@ -24,7 +24,7 @@ MIN_TESTED = 12  # after every model has been trained
 class Study:
     """The samples, each model's run on each (by station, then model), and the stations left out."""
 
-    design: Design
+    design: StudyDesign
     samples: list[Sample]
     runs: dict[str, dict[str, Run]]
     too_short: list[str]
@@ -74,7 +74,7 @@ class Study:
 
 
 def run_study(
-    samples: Iterable[Sample], design: Design, advance: Callable[[int], None] = lambda _: None
+    samples: Iterable[Sample], design: StudyDesign, advance: Callable[[int], None] = lambda _: None
 ) -> Study:
     """Run the design, with DENFIS added if it is not there. `advance(1)` follows each run."""
     samples = list(samples)

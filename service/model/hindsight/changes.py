@@ -91,7 +91,7 @@ def find_changes(days: Departures, level_variance: Floats) -> list[Change]:
 
 
 @dataclass(order=True)
-class _Fit:
+class _ChangeFit:
     """The best fit of some terms: the first is the estimate, and the others are changes."""
 
     likelihood: float  # its logarithm, up to a constant
@@ -115,14 +115,14 @@ class _Wander:
         weighed = self._levels.weigh(series)
         return weighed - self._levels.weigh(self._levels.smooth(weighed))
 
-    def try_term(self, term: Floats) -> _Fit:
+    def try_term(self, term: Floats) -> _ChangeFit:
         series, products = np.vstack([self._series, term]), np.pad(self._products, (0, 1))
         products[-1] = products[:, -1] = series @ self.whiten(term)
         products[-1, -1] += hp.FAULT_SD**-2
         self._tried = series, products
         sizes = np.linalg.solve(products[1:, 1:], products[0, 1:])
         misfit = products[0, 0] - sizes @ products[0, 1:]
-        return _Fit(-(misfit + self._levels.log_determinant) / 2, sizes.astype(float), self)
+        return _ChangeFit(-(misfit + self._levels.log_determinant) / 2, sizes.astype(float), self)
 
     def keep_term(self) -> None:
         self._series, self._products = self._tried
@@ -215,7 +215,7 @@ class _Scan:
         return Change(start, start + length + 1, bool(is_offset))
 
 
-def _dated(days: Departures, found: list[Change], fit: _Fit) -> Iterator[Change]:
+def _dated(days: Departures, found: list[Change], fit: _ChangeFit) -> Iterator[Change]:
     """Weekly changes with each edge moved to the reading where it fits best."""
     week, sizes = np.arange(len(days.precision)) // WEEK, fit.sizes
     daily = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +12,8 @@ from service.model import parameters as p
 from service.model.arrays import Floats, Structs
 from service.model.channels import N_CHANNELS, SPREAD, TYPICAL
 from service.model.forward import Output
-from service.model.hindsight.imputation import fit_seasons, harmonics
+from service.model.hindsight.imputation import fit_seasons, season_waves
+from service.record.entries import join_rows
 from service.record.estimate import Flag, Source
 
 
@@ -54,7 +54,7 @@ class History:
         return self._replaced(self.live.weather, fields)
 
     def _replaced(self, live: Structs, fields: dict[str, NDArray[Any]]) -> Structs:
-        final = joined([live[: self.n_rows]])
+        final = join_rows([live[: self.n_rows]])
         for name, values in fields.items():
             final[name] = values[: self.n_rows]
         return final
@@ -71,17 +71,12 @@ class History:
 
     @cached_property
     def waves(self) -> Floats:
-        return harmonics(self.day)
+        return season_waves(self.day)
 
     @cached_property
     def seasons(self) -> Floats:
         """Times `waves`, each channel's usual value."""
         return fit_seasons(self.channels, self.waves, self.latitude)
-
-
-def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """Arrays end to end. They are copied as bytes, as NumPy would copy a field at a time."""
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def _standard_extra(values: Floats) -> Floats:

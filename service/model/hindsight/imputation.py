@@ -21,7 +21,7 @@ _WARMEST = np.array([-0.34, -0.94])  # the sine and cosine of the year on 20 Jul
 _UNMEASURED_VARIANCE = 10.0  # so large that such a channel follows the others, and pulls at none
 
 
-def harmonics(day: NDArray[np.int64]) -> Floats:
+def season_waves(day: NDArray[np.int64]) -> Floats:
     """A constant, and the sines and cosines of the year, its half and its third."""
     wave = np.exp(2j * np.pi / YEAR_DAYS * day)
     waves = np.array([wave, wave * wave, wave * wave * wave])

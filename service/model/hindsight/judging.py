@@ -17,7 +17,7 @@ from service.record.estimate import Flag
 
 _HABIT_WEIGHTS = p.HABIT_KEPT ** np.abs(np.arange(-60, 61)) * (np.arange(-60, 61) != 0)
 _HABIT_ROUNDS = 4
-_DAY_OFF_WEEKS = 4  # zeros on a weekday this long before it is known as a day off are such too
+_WEEKS_BEFORE_HABIT = 4  # zeros on a weekday this long before it is known as a day off are such too
 
 
 class Judgement:
@@ -191,6 +191,6 @@ def _days_off(zero: Mask, visited: Mask, unstated: Mask) -> Mask:
     """The zeros that stand for "not read", with those before the live model saw the habit."""
     known = zero & ~visited
     off = known.copy()
-    for days in range(7, 7 * _DAY_OFF_WEEKS + 1, 7):
+    for days in range(7, 7 * _WEEKS_BEFORE_HABIT + 1, 7):
         off[:-days] |= (zero & unstated)[:-days] & known[days:]
     return off

@@ -31,7 +31,7 @@ _FIELDS = Channels("tmax_c", "tmin_c", "rain_mm", "sunshine_h or solar_mj_m2", "
 _OTHER_VIEW_SD = 0.3  # of a day under the other view of an ambiguous record, as a share of it
 
 
-class Series(NamedTuple):
+class FinalSeries(NamedTuple):
     """The fields of `Filled` that hindsight gives."""
 
     rows: Structs
@@ -40,7 +40,7 @@ class Series(NamedTuple):
     other_mm: Floats
     ambiguous: bool
 
-    def continued(self, longer: Series) -> Series:
+    def continued(self, longer: FinalSeries) -> FinalSeries:
         """With the further days of a longer solution, whose other days differ only a little."""
         n_days = len(self.rows)
         longer.rows[:n_days], longer.weather[:n_days] = self.rows, self.weather
@@ -102,7 +102,7 @@ class Hindsight:
         """`shifts` has a row for each known change of level: its shape, in mm, on every day."""
         return Smoother(self._design, self.observations, self._fresh, shifts).solve()
 
-    def series(self, solution: Solution) -> Series:
+    def series(self, solution: Solution) -> FinalSeries:
         """The live rows, with all that hindsight knows better."""
         history, judged, fit = self.history, self._judged, solution.fit
         used = np.flatnonzero(judged.believed)
@@ -153,7 +153,7 @@ class Hindsight:
         )
         covariance = self._month_covariance(solution, owner, unsized, apart_mm2)
         ambiguous = bool(judged.ambiguous.any())
-        return Series(rows, self._weather(), covariance, other_mm[: len(rows)], ambiguous)
+        return FinalSeries(rows, self._weather(), covariance, other_mm[: len(rows)], ambiguous)
 
     def _observe(self, fitted_mm: Floats) -> None:
         history, judged = self.history, self._judged

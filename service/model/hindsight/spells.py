@@ -15,7 +15,7 @@ from service.model.arrays import Floats, Structs
 from service.model.hindsight import parameters as hp
 from service.model.hindsight.changes import WEEK, Change, find_changes
 from service.model.hindsight.imputation import Mask
-from service.model.hindsight.series import Hindsight, Series
+from service.model.hindsight.series import FinalSeries, Hindsight
 from service.model.sensor_faults import SensorFault
 from service.model.spells import Spell
 from service.record.days import Action
@@ -29,7 +29,7 @@ _SERVICE_DAYS = 14  # a change this near a service is the service's
 class Reviewed(NamedTuple):
     """A final series, and what was found to have moved in it."""
 
-    series: Series
+    series: FinalSeries
     spells: tuple[Spell, ...]
     sensor_faults: tuple[SensorFault, ...]
 

@@ -15,20 +15,20 @@ _DAY_S = 86_400
 _LABEL_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 # A station's series under one metric: the labels after `station`, and how to get the value.
-Series = dict[str, Callable[[Status], float]]
+ByLabels = dict[str, Callable[[Status], float]]
 
 
-class Metric(NamedTuple):
+class StationMetric(NamedTuple):
     name: str
     help: str
-    series: Series
+    series: ByLabels
 
 
-def _one(value: Callable[[Status], float]) -> Series:
+def _one(value: Callable[[Status], float]) -> ByLabels:
     return {"": value}
 
 
-def _by_window(error: str) -> Series:
+def _by_window(error: str) -> ByLabels:
     return {f',window="{name}"': attrgetter(f"{name}.{error}") for name in ("recent", "overall")}
 
 
@@ -37,43 +37,51 @@ def _days_from(source: Source) -> Callable[[Status], float]:
 
 
 METRICS = (
-    Metric("rmse_mm", "Root mean square error of the daily estimate.", _by_window("rmse_mm")),
-    Metric("mae_mm", "Mean absolute error of the daily estimate.", _by_window("mae_mm")),
-    Metric("bias_mm", "Mean of the estimate minus the reading.", _by_window("bias_mm")),
-    Metric(
+    StationMetric(
+        "rmse_mm", "Root mean square error of the daily estimate.", _by_window("rmse_mm")
+    ),
+    StationMetric("mae_mm", "Mean absolute error of the daily estimate.", _by_window("mae_mm")),
+    StationMetric("bias_mm", "Mean of the estimate minus the reading.", _by_window("bias_mm")),
+    StationMetric(
         "mare_ratio", "Mean absolute relative error, without zero readings.", _by_window("mare")
     ),
-    Metric("nash_sutcliffe", "Nash-Sutcliffe efficiency.", _by_window("nash_sutcliffe")),
-    Metric("coverage_ratio", "Share of readings inside the 90 % interval.", _by_window("coverage")),
-    Metric("scored_readings", "Readings that the errors are taken over.", _by_window("days")),
-    Metric(
+    StationMetric("nash_sutcliffe", "Nash-Sutcliffe efficiency.", _by_window("nash_sutcliffe")),
+    StationMetric(
+        "coverage_ratio", "Share of readings inside the 90 % interval.", _by_window("coverage")
+    ),
+    StationMetric(
+        "scored_readings", "Readings that the errors are taken over.", _by_window("days")
+    ),
+    StationMetric(
         "values",
         "Days in the record, by where their value came from.",
         {f',source="{source.name.lower()}"': _days_from(source) for source in Source},
     ),
-    Metric("suspect_readings", "Readings not believed.", _one(lambda s: s.suspect_readings)),
-    Metric("rules", "Fuzzy rules in the model.", _one(lambda s: s.rules)),
-    Metric("calibrated", "1 once the pan has been read enough.", _one(lambda s: int(s.calibrated))),
-    Metric(
+    StationMetric("suspect_readings", "Readings not believed.", _one(lambda s: s.suspect_readings)),
+    StationMetric("rules", "Fuzzy rules in the model.", _one(lambda s: s.rules)),
+    StationMetric(
+        "calibrated", "1 once the pan has been read enough.", _one(lambda s: int(s.calibrated))
+    ),
+    StationMetric(
         "drift", "1 or -1 during an alarm that the pan reads high or low.", _one(lambda s: s.drift)
     ),
-    Metric("alarms_total", "Drift alarms raised.", _one(lambda s: s.alarms)),
-    Metric(
+    StationMetric("alarms_total", "Drift alarms raised.", _one(lambda s: s.alarms)),
+    StationMetric(
         "shift_ratio",
         "How far a shifted pan is from its accepted level; 0.18 is 18 % high.",
         _one(lambda s: s.shift_pct / 100),
     ),
-    Metric(
+    StationMetric(
         "shift_start_timestamp_seconds",
         "About when a shifted pan moved.",
         _one(lambda s: s.shift_start_day * _DAY_S),
     ),
-    Metric(
+    StationMetric(
         "last_reading_timestamp_seconds",
         "The latest date with any reading.",
         _one(lambda s: s.last_day * _DAY_S),
     ),
-    Metric(
+    StationMetric(
         "last_pan_timestamp_seconds",
         "The latest date with a pan reading.",
         _one(lambda s: s.last_pan_day * _DAY_S),

@@ -15,7 +15,7 @@ from service.compare.lineup import Lineup
 from service.compare.live import Comparison, compare_records
 from service.compare.messages import Score, parse_score, score_message
 from service.compare.metrics import comparator_metrics
-from service.compare.registry import MODELS, Model
+from service.compare.registry import MODELS, Comparator
 from service.compare.scores import Scored, error_table, scores_table
 from service.model.settings import Settings
 from service.record.estimate import Source
@@ -70,7 +70,7 @@ def fits(monkeypatch):
             sizes.append(len(y))
             return super().fit(x, y)
 
-    monkeypatch.setitem(MODELS, "counted", Model(Counted))
+    monkeypatch.setitem(MODELS, "counted", Comparator(Counted))
     return sizes
 
 
@@ -217,8 +217,8 @@ class Unfittable(LinearRegression):
 
 
 def test_failures_are_counted_and_change_no_other_models_estimates(monkeypatch, caplog):
-    monkeypatch.setitem(MODELS, "erratic", Model(Erratic))
-    monkeypatch.setitem(MODELS, "unfittable", Model(Unfittable))
+    monkeypatch.setitem(MODELS, "erratic", Comparator(Erratic))
+    monkeypatch.setitem(MODELS, "unfittable", Comparator(Unfittable))
     troubled = new("linear", "erratic", "unfittable", refit_every=1000)
     calm = new("linear", refit_every=1000)
     for comparison in (troubled, calm):

@@ -8,7 +8,7 @@ import pytest
 from service.compare.lineup import Lineup
 from service.compare.live import compare_records
 from service.compare.messages import parse_score
-from service.compare.registry import MODELS, Model
+from service.compare.registry import MODELS, Comparator
 from service.compare.scores import error_table
 from service.model.settings import Settings
 from service.record.tables import records_of
@@ -79,7 +79,7 @@ def test_a_restart_makes_one_fit_and_a_reading_that_was_a_total_loses_its_score(
             made.append(len(y))
             return super().fit(x, y)
 
-    monkeypatch.setitem(MODELS, "lmann", Model(Counted))
+    monkeypatch.setitem(MODELS, "lmann", Comparator(Counted))
     lineup = Lineup(("lmann",), refit_every=20)
     table = history(1, 0.5).iloc[:-3].assign(pan_days=float("nan"))
     job = comparing(site.connection, lineup, Settings())

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from copy import deepcopy
 
 import numba
 import numpy as np
@@ -99,12 +98,6 @@ def test_the_nearest_are_listed_in_order_and_ties_go_to_the_older():
     assert ecm.find_nearest(clusters, np.zeros(2)) == 3
     assert clusters.nearest.tolist() == [1, 3, 2]
     assert clusters.distances[:4].tolist() == [5, 1, 3, 1]
-
-
-def test_a_copy_learns_apart():
-    base, untouched = small(), small()
-    stream(deepcopy(base), *samples(20))
-    np.testing.assert_equal(base, untouched)
 
 
 def test_the_core_imports_neither_river_nor_pandas():

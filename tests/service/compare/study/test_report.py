@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from service.compare.study import figures, report
-from service.compare.study.design import Design, Protocol
+from service.compare.study.design import Protocol, StudyDesign
 from service.compare.study.protocols import Run
 from service.compare.study.sample import samples_of
 from service.compare.study.study import run_study
@@ -28,7 +28,7 @@ def study():
         [days] = samples_of(records_of(network(1, 0.5)))
         [months] = samples_of(records_of(network(1, 4)), monthly=True)
         samples = [replace(days, station=HOSTILE), months, replace(months, station="third")]
-        design = Design(("linear", "hamon"), Protocol.SPLIT, ("tmax_c", "wind_ms"))
+        design = StudyDesign(("linear", "hamon"), Protocol.SPLIT, ("tmax_c", "wind_ms"))
         study = run_study(samples, design)
         return study, report.study_report(study)
 
