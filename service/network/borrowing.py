@@ -43,12 +43,12 @@ def borrow(history: History, own: Offer, donors: Sequence[Offer]) -> Borrowed:
     read, usual = np.isfinite(anomalies[PAN]), explained.sum(axis=0)
     return Borrowed(
         seasons=seasons,
-        weather=typical_given(weather, weather.any(axis=1)),
+        weather=typical_given(weather, np.asarray(weather.any(axis=1))),
         pans=pans,
         level=_median(offered[LEVEL]) * (np.isfinite(offered[LEVEL]).sum(axis=0) >= _VOTES),
         lack=(1 - usual / (usual.mean() + 1e-12)).clip(0, 1),
         pans_variance=(pans_explained @ read / max(read.sum(), 1) - pans_explained).clip(0),
-        served=np.isfinite(offered[: PAN + 1]).any(axis=(0, 1)),
+        served=np.asarray(np.isfinite(offered[: PAN + 1]).any(axis=(0, 1))),
     )
 
 

@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +108,7 @@ def microseconds(time: dt.datetime) -> int:
     return (time - _EPOCH) // dt.timedelta(microseconds=1)
 
 
-def join_rows(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
+def join_rows(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """Structured arrays end to end. NumPy would copy them field by field, five times slower."""
     raw = np.dtype((np.void, parts[0].itemsize))
     return np.concatenate([part.view(raw) for part in parts]).view(parts[0].dtype)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from service.model import parameters as p
 from service.model import terms
@@ -88,7 +89,7 @@ class Design:
     def __init__(self, history: History, borrowed: Borrowed | None) -> None:
         self.history, self._waves, self._borrowed = history, history.waves, borrowed
         self._known = known = ~np.isnan(history.channels)
-        self.has_weather: Mask = known.any(axis=0)
+        self.has_weather: Mask = np.asarray(known.any(axis=0))
 
         baseline = (borrowed.seasons if borrowed else history.seasons) @ history.waves
         if borrowed:
@@ -116,7 +117,7 @@ class Design:
         # Without weather the live rules saw only the season, so they give their usual deviation.
         rules_mm = history.padded(history.live.notes["rules_mm"])
         usual_mm = imputation.fit_season(rules_mm, self._waves, self.has_weather) @ self._waves
-        groups = [
+        groups: list[tuple[Floats, ArrayLike]] = [
             (shared, terms.PRIOR_SD),
             (np.where(self.has_weather, rules_mm, usual_mm), hp.RULES_SD),
             (standard[N_CHANNELS:] * size, p.EXTRA_SD),
@@ -134,7 +135,7 @@ class Design:
         self.terms = np.vstack([values for values, _ in groups])
         self.prior_sd = np.concatenate([np.broadcast_to(sd, len(values)) for values, sd in groups])
         self.prior_mean = np.append(terms.PRIOR_MEAN, np.zeros(len(self.terms) - terms.N_TERMS))
-        in_use = self.terms.any(axis=1)
+        in_use = np.asarray(self.terms.any(axis=1))
         in_use[: terms.N_TERMS] = True
         self.terms, self.prior_sd = self.terms[in_use], self.prior_sd[in_use]
         self.prior_mean = self.prior_mean[in_use]

@@ -30,7 +30,7 @@ class History:
 
     def __init__(self, facts: Structs, live: Output, n_blank: int) -> None:
         self.facts, self.live = facts, live
-        self.n_days = n_days = np.count_nonzero(facts["flags"] & Flag.SILENT == 0)
+        self.n_days = n_days = int(np.count_nonzero(facts["flags"] & Flag.SILENT == 0))
         self.n_rows = min(len(facts), n_days + n_blank)
         day = live.rows["date"][:n_days].astype(np.int64)
         self.day = np.append(day, day[-1] + 1 + np.arange(n_blank))

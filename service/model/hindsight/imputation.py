@@ -45,7 +45,7 @@ def fit_seasons(channels: Floats, waves: Floats, latitude: float) -> Floats:
     known = ~np.isnan(channels)
     order, slopes = _typical_regressions(known)
     sums = np.where(known, channels, 0) @ waves.T
-    by_latitude, seasons = np.zeros((2, *sums.shape))
+    by_latitude, seasons = np.zeros(sums.shape), np.zeros(sums.shape)
     for channel in (TMAX, TMIN):
         by_latitude[channel, 1:3] = _WARMEST * hp.SWING_C * latitude / SPREAD[channel]
     for channel, slope in zip(order, slopes, strict=True):
@@ -114,7 +114,7 @@ def distinct_columns(known: Mask) -> tuple[Mask, NDArray[np.intp]]:
 def solve_subsets(products: Floats, with_target: Floats, masks: Mask) -> Floats:
     """A regression on each of these subsets of its variables. The others' slopes are 0."""
     matrices = np.where(masks[:, None] & masks[:, :, None], products, np.eye(len(products)))
-    return np.linalg.solve(matrices, (masks * with_target)[..., None])[..., 0]
+    return np.asarray(np.linalg.solve(matrices, (masks * with_target)[..., None])[..., 0])
 
 
 def _season_precision(waves: Floats, known: Mask) -> tuple[Floats, float]:

@@ -86,7 +86,7 @@ class Judgement:
         open_ = (self.gap > 0) & (self.gap < p.LONGEST_INFERRED_DAYS)
         plain = (self.gap == 0) & ~self.is_month & ~(history.resumes[last] & (stated[last] == 0))
         judged = last[open_ & self.believed & ~self.unsized]
-        enough = min(p.ANCHOR_READINGS, 1 + np.count_nonzero(open_) // 4)
+        enough = min(p.ANCHOR_READINGS, 1 + int(open_.sum()) // 4)
         self._anchored = not len(judged) or np.count_nonzero(plain) >= enough
         self.ambiguous = open_ & (not self._anchored and bool(flags[judged[-1]] & Flag.AMBIGUOUS))
         if not self._anchored:

@@ -64,7 +64,7 @@ class Levels:
 
     def weigh(self, series: Array) -> Array:
         """The noise's precision matrix times each of `series`, whose last axis is the days."""
-        weighed = series * self._same_day
+        weighed: Array = series * self._same_day
         weighed[..., 1:] += series[..., :-1] * self._next_day
         weighed[..., :-1] += series[..., 1:] * self._next_day
         return weighed
@@ -92,7 +92,9 @@ class Uncertainty:
         self._with_sum = with_sum  # each level's covariance with the sum of that day's levels
         self.variance: Array = with_sum @ np.ones(with_sum.shape[1]) * scale_mm**2
 
-    def of_sums(self, weight: Array, period: NDArray[np.intp], n_lags: int) -> Array:
+    def of_sums(
+        self, weight: Array | NDArray[np.bool_], period: NDArray[np.intp], n_lags: int
+    ) -> Array:
         """The covariance of each period's weighted sum with its own and the following periods'."""
         n_periods, n_levels = period[-1] + 1, self._pull.shape[1]
         place = np.arange(len(period)) - np.searchsorted(period, period)

@@ -198,7 +198,7 @@ class Hindsight:
 
     def _flags(self, fit: Fit, used: Index, owner: Index) -> Index:
         history, judged, last = self.history, self._judged, self._judged.totals.last
-        flags = history.padded(history.live.rows["flags"]) & ~np.uint32(_JUDGED)
+        flags: Index = history.padded(history.live.rows["flags"]) & ~np.uint32(_JUDGED)
         # A month's total says nothing where each of its days was read.
         matters = ~judged.is_month | (
             judged.totals.sums(~_on_days(~judged.is_month[used], owner)) > 0
@@ -208,7 +208,7 @@ class Hindsight:
             (Flag.SUSPECT, judged.day_off),
             (Flag.UNUSUAL, last[judged.unusual(fit) & matters]),
             (Flag.INFERRED_TOTAL, _on_days(judged.inferred[used], owner)),
-            (Flag.BAD_WEATHER, history.padded(history.live.faults.any(axis=1))),
+            (Flag.BAD_WEATHER, history.padded(np.asarray(history.live.faults.any(axis=1)))),
         ):
             flags[days] |= flag.value
         return flags

@@ -30,9 +30,9 @@ class Totals(NamedTuple):
     def take(self, which: NDArray[Any]) -> Self:
         return type(self)(self.first[which], self.last[which], self.total_mm[which])
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: NDArray[Any]) -> Floats:
         """Of daily values, over each total's days."""
-        running = np.append(0.0, values.cumsum())
+        running: Floats = np.append(0.0, values.cumsum())
         return running[self.last + 1] - running[self.first]
 
     def expect(self, fit: Fit) -> tuple[Floats, Floats]:
@@ -74,6 +74,6 @@ def _shares(total_mm: Floats, n_days: Index, fitted_mm: Floats, variance: Floats
     starts = n_days.cumsum() - n_days
     running[starts + n_days - 1] = 1.0
     thousandths = np.rint(1000 * (running.clip(0, 1) * total_mm[total]))
-    shares = np.diff(thousandths, prepend=0.0)
+    shares: Floats = np.diff(thousandths, prepend=0.0)
     shares[starts] = thousandths[starts]
     return shares / 1000

@@ -266,4 +266,4 @@ class Smoother:
 
 def _trust(errors_mm: Floats, precision: Floats, limit_sd: float) -> Floats:
     """Huber's weights: an error beyond the limit counts as if it were that large."""
-    return limit_sd / np.maximum(np.abs(errors_mm) * np.sqrt(precision), limit_sd)
+    return np.asarray(limit_sd / np.maximum(np.abs(errors_mm) * np.sqrt(precision), limit_sd))

@@ -57,7 +57,7 @@ def with_spells(hindsight: Hindsight) -> Reviewed:
         changes, shapes, solution.shifts, solution.shifts_sd, strict=True
     ):
         later = [start for start in steps if start > change.start]
-        stop = change.stop or min([*later, int(history.n_days)])
+        stop = change.stop or min([*later, history.n_days])
         days = np.zeros(len(read), bool)
         days[change.start : stop] = True
         sound_mm = np.maximum(fitted_mm - size * shape, 0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from service.model.arrays import Floats
 from service.model.hindsight import parameters as hp
+from service.model.hindsight.imputation import Mask
 
 LAGS = np.arange(2048)
 _WIDTHS = 2 ** np.arange(11)
@@ -24,7 +25,7 @@ def lagged_products(series: Floats) -> Floats:
     return np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[..., : len(LAGS)]
 
 
-def fit_variances(seen: Floats, of_unit: Floats, n_days: Floats, prior: Floats) -> Floats:
+def fit_variances(seen: Floats, of_unit: Floats, n_days: Floats | Mask, prior: Floats) -> Floats:
     """The variances of independent processes whose sum has the `lagged_products` `seen`.
 
     `of_unit` holds the products that each would be expected to give with a variance of 1. The Haar
@@ -43,7 +44,7 @@ def fit_variances(seen: Floats, of_unit: Floats, n_days: Floats, prior: Floats) 
     return variance
 
 
-def running_mean(values: Floats, weight: Floats, days: int, prior_weight: float) -> Floats:
+def running_mean(values: Floats, weight: Floats | Mask, days: int, prior_weight: float) -> Floats:
     """A triangular mean of the `days` on either side, drawn towards 0 where they weigh little."""
     sums = np.array([values * weight, weight], float)
     for before in (days // 2, (days - 1) // 2):

@@ -130,4 +130,4 @@ class _Cells:
     def _places(self, dates: NDArray[np.datetime64], monthly: bool) -> NDArray[np.intp]:
         keys = _keys(dates, monthly)
         places = self._keys.searchsorted(keys)
-        return places[self._keys.take(places, mode="clip") == keys]
+        return np.asarray(places[self._keys.take(places, mode="clip") == keys])

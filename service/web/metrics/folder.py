@@ -28,6 +28,6 @@ class FolderMetrics(Collector):
             "panfill_file_unreadable", "1 for each such file.", labels=["file"]
         )
         for path in files:
-            name = path.relative_to(top) if path.is_relative_to(top) else path
-            each.add_metric([name.as_posix().encode(errors="replace").decode()], 1)
+            shown = path.relative_to(top) if path.is_relative_to(top) else path
+            each.add_metric([shown.as_posix().encode(errors="replace").decode()], 1)
         yield each
