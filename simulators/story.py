@@ -20,6 +20,7 @@ _LEAK_READINGS = 120
 _GAP_READINGS = 10  # lost a month before the leak, in case the record has no gap of its own
 _LEAK_SHARE = 0.3  # of the pan's usual reading
 _COPY_YEARS = 4
+_APART_DEGREES = 20.0  # of longitude, for the map: too far for one climate to lend to another
 _MIN_READINGS = 500  # to learn a sound pan over a year of seasons, and then the leak
 
 
@@ -56,6 +57,7 @@ def synthetic_story() -> Story:
         f"outage,from=0%,to={before_end(12)}@synthetic-subtropical-1",
     ]
     table = inject(network(years=_COPY_YEARS), map(parse_fault, troubles))
+    table["longitude"] = _APART_DEGREES * pd.factorize(table["station"])[0]
     return _stage(table, "synthetic-arid-1", "Demo: synthetic data")
 
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from service.errors import PanfillError
 from service.model.settings import Settings
 from service.network.donors import Offer, candidates, choose
 from service.network.filled import Filled
@@ -26,6 +27,15 @@ _Result = TypeVar("_Result")
 _BATCH = 32  # stations that are filled together, and so between two steps of a progress bar
 _MOST_THREADS = 4  # more would only wait for the interpreter
 _blas_lock = threading.Lock()
+
+
+class FillError(PanfillError):
+    """One station cannot be filled. A network goes on once that station has been removed."""
+
+    def __init__(self, station: str, cause: Exception) -> None:
+        told = cause if isinstance(cause, PanfillError) else repr(cause)
+        super().__init__(f"{station} cannot be filled: {told}")
+        self.station = station
 
 
 def fill_network(
@@ -149,13 +159,20 @@ class Network:
 
 def _each(work: Callable[[str], _Result], names: Iterable[str]) -> dict[str, _Result]:
     """Stations go to threads. BLAS gets only one, as its sums would depend on how many it has."""
+
+    def attempt(name: str) -> _Result:
+        try:
+            return work(name)
+        except Exception as error:
+            raise FillError(name, error) from error
+
     n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
     with (
         _blas_lock,
         _blas().limit(limits=1, user_api="blas"),
         ThreadPoolExecutor(n_threads) as pool,
     ):
-        return dict(zip(names, pool.map(work, names), strict=True))
+        return dict(zip(names, pool.map(attempt, names), strict=True))
 
 
 @cache

@@ -24,20 +24,20 @@ class Background:
     def __init__(self, subject: str, work: Callable[[set[str]], None]) -> None:
         self.subject, self._work = subject, work
         self.problem: str | None = None
-        self._due: set[str] = set()
+        self._due: set[str] | None = None
         self._changed = threading.Condition()
         threading.Thread(target=self._run, name=subject, daemon=True).start()
 
     def request(self, stations: Collection[str]) -> None:
         with self._changed:
-            self._due.update(stations)
+            self._due = {*(self._due or ()), *stations}
             self._changed.notify()
 
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._due)
-                stations, self._due = self._due, set()
+                self._changed.wait_for(lambda: self._due is not None)
+                stations, self._due = self._due or set(), None
             started_s = time.thread_time()
             try:
                 self._work(stations)

@@ -21,7 +21,7 @@ from service.network.sums import period_sums
 from service.record.edits import Edit
 from service.web import views
 from service.web.predictions import Predictions
-from service.web.summary import SILENT_DAYS
+from service.web.summary import UNHEARD_DAYS
 from service.web.views import StationPage
 from service.web.words import long_date
 
@@ -204,7 +204,7 @@ class Board:
 
     def _age_notices(self) -> list[Notice]:
         newest = self._newest()
-        if self.replay or (date.today() - newest).days <= SILENT_DAYS:
+        if self.replay or (date.today() - newest).days <= UNHEARD_DAYS:
             return []
         text = f"The newest reading is from {long_date(newest)}."
         if self.today() == newest:

@@ -32,7 +32,8 @@ def play(
     _append(next(remaining), folder, files)
     for refilled in watch.steps():
         compared = leaking in comparisons.standings
-        board.tour = tour(leaking, watch.filled.get(leaking), leak_start, compared=compared)
+        filled = next((page.filled for page in board.pages() if page.filled.name == leaking), None)
+        board.tour = tour(leaking, filled, leak_start, compared=compared)
         if refilled:
             if (batch := next(remaining, None)) is not None:
                 _append(batch, folder, files)

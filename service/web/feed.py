@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 import time
-from collections.abc import Callable, Mapping
-from datetime import date
+from collections.abc import Callable
 
 from service.files.notes import counted
 from service.files.provenance import Provenance, option_texts
 from service.model.settings import Settings
-from service.network.fill import Network
-from service.record.reading import date_of, day_of
 from service.record.record import Record
-from service.station.silence import silent_through
 from service.stream.follow import Update
 from service.web.board import Board, Notice
-
-log = logging.getLogger(__name__)
+from service.web.filler import Filler
 
 CONNECTING = Notice("busy", "Connecting to the broker…")
 CATCHING_UP = Notice("busy", "Reading the records and filling them…")
@@ -44,9 +38,8 @@ class Feed:
         if update.reset:
             self._forget()
         if update.settings and update.settings != self._settings:
-            self._use(update.settings)
-        self._records |= update.records
-        self._unfilled |= update.records.keys()
+            self._use(update.settings, self._filler.records | self._unfilled)
+        self._unfilled |= update.records
         for name, scores in update.scores.items():
             self._board.add_scores(name, scores)
         self._tell_of_waiting(update)
@@ -61,47 +54,19 @@ class Feed:
             self._tell(None)
 
     def _forget(self) -> None:
-        self._records: dict[str, Record] = {}
         self._board.clear()
-        self._use(Settings())
+        self._use(Settings(), {})
 
-    def _use(self, settings: Settings) -> None:
-        self._settings, self._network = settings, Network(settings)
-        self._unfilled = set(self._records)
-        self._filled_on: date | None = None
+    def _use(self, settings: Settings, records: dict[str, Record]) -> None:
+        self._settings, self._unfilled = settings, records
+        self._filler = Filler(self._board, settings)
         self._board.describe(Provenance(options=option_texts(settings)))
 
     def _fill(self) -> None:
-        today = date.today()
-        if not self._unfilled and self._filled_on == today:
-            return
-        last_days = {
-            name: silent_through(record.last_day, day_of(today))
-            for name, record in self._records.items()
-        }
-        through = {name: date_of(day) for name, day in last_days.items() if day is not None}
-        changed = {name: self._records[name] for name in self._unfilled}
-        self._unfilled, self._filled_on = set(), today
-        try:
-            self._show(changed, through)
-        except Exception:  # one at a time, to find the station at fault and show the rest
-            self._show(dict.fromkeys(changed), through)
-            for name, record in changed.items():
-                try:
-                    self._show({name: record}, through)
-                except Exception as error:
-                    log.exception("%r cannot be filled", name)
-                    self._show({name: None}, through)
-                    failure = Notice("problem", f"{name} cannot be filled: {error!r}")
-                    self._board.notify(("station", name), failure)
-
-    def _show(self, changed: Mapping[str, Record | None], through: Mapping[str, date]) -> None:
-        for name, record in changed.items():
-            self._board.notify(("station", name), None)
-            if record is None or not record.stretches:
-                self._board.remove(name)
-        for filled in self._network.refill(changed, through):
-            self._board.put(filled, self._records[filled.name].edits)
+        changed, self._unfilled = self._unfilled, {}
+        for name in self._filler.update(changed):
+            failure = self._filler.failures.get(name)
+            self._board.notify(("station", name), Notice("problem", failure) if failure else None)
 
     def _tell(self, trouble: Notice | None) -> None:
         self._trouble = trouble

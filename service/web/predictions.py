@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.compare.messages import DENFIS, Score
-from service.web.series import Dates, Floats
+from service.model.arrays import Floats
+from service.web.series import Dates
 
 
 class Predictions:

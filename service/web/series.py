@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from service.model.arrays import Floats
 from service.record.estimate import Flag, Source, is_scored
 
 Estimates = NDArray[np.void]
 Dates = NDArray[np.datetime64]
-Floats = NDArray[np.float64]
 
 RATIO_DAYS = 30  # long enough to average out the noise of single readings
 ERROR_DAYS = 90

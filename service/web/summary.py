@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 
 from service.files.notes import counted
+from service.model.arrays import Floats
 from service.model.parameters import RETIRED_DAYS
 from service.network.filled import Filled
 from service.record.days import Site
@@ -17,7 +18,7 @@ from service.web import series
 from service.web.alarms import find_alarms
 from service.web.words import long_date, size
 
-SILENT_DAYS = 3  # without any reading
+UNHEARD_DAYS = 3  # without any reading
 UNREAD_DAYS = 7  # without a pan reading: longer than a weekend with a holiday
 SUSPECT_DAYS = 14
 TREND_WEEKS = 26
@@ -63,8 +64,8 @@ class Summary:
     has_pan: bool
     filled_share: float
     recent_rmse_mm: float
-    trend: series.Floats  # observed over expected, weekly
-    observed_pct: series.Floats  # of the days of each month
+    trend: Floats  # observed over expected, weekly
+    observed_pct: Floats  # of the days of each month
     drift: Drift | None
     suspect_readings: int
     calibrated: bool
@@ -75,7 +76,7 @@ class Summary:
         unread_days = (today - reading.day).days if reading else 0
         if self.drift and unread_days <= RETIRED_DAYS:
             found[Attention.DRIFTING] = self.drift.words
-        if (today - self.last_heard_day).days > SILENT_DAYS:
+        if (today - self.last_heard_day).days > UNHEARD_DAYS:
             found[Attention.SILENT] = f"Nothing has arrived since {long_date(self.last_heard_day)}."
         elif reading and unread_days > UNREAD_DAYS:
             found[Attention.SILENT] = f"The pan was last read on {long_date(reading.day)}."

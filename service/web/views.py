@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -16,6 +16,7 @@ import orjson
 import pandas as pd
 
 from service.compare.messages import DENFIS
+from service.model.arrays import Floats
 from service.network.filled import Filled
 from service.record.edits import Edit
 from service.record.estimate import Flag, Source, is_scored
@@ -42,7 +43,8 @@ class StationPage:
     @classmethod
     def of(cls, filled: Filled, edits: Iterable[Edit] = ()) -> StationPage:
         edits = tuple(edits)
-        return cls(filled, edits, summarise(filled), items_of(filled, edits))
+        kept = replace(filled, live=None)  # only the queue needs the live rows, which are large
+        return cls(kept, edits, summarise(filled), items_of(filled, edits))
 
     @cached_property
     def unreviewed(self) -> int:
@@ -90,7 +92,7 @@ def station_view(
     *,
     proper_name: str | None,
     sums: pd.DataFrame,
-    comparators: Mapping[str, series.Floats],
+    comparators: Mapping[str, Floats],
     validation: pd.DataFrame | None = None,
     abridged: bool = False,
 ) -> bytes:
@@ -206,7 +208,7 @@ def _daily(days: series.Estimates, weather: series.Estimates, abridged: bool) ->
     observed = series.is_observed(days)
     certain = observed & (days["pan_lower_mm"] == days["pan_upper_mm"])
 
-    def unless(told: Any, values: series.Floats) -> series.Floats:
+    def unless(told: Any, values: Floats) -> Floats:
         return np.where(told, np.nan, values)
 
     return {
@@ -237,9 +239,7 @@ def _accuracy(scored: series.Estimates) -> dict[str, float] | None:
     }
 
 
-def _errors_mm(
-    days: series.Estimates, comparators: Mapping[str, series.Floats]
-) -> dict[str, series.Floats]:
+def _errors_mm(days: series.Estimates, comparators: Mapping[str, Floats]) -> dict[str, Floats]:
     """Each model's errors on the days when all were trained, so that the figures compare."""
     rivals = {model: mm for model, mm in comparators.items() if not np.isnan(mm).all()}
     estimates_mm = {DENFIS: days["estimate_mm"], **rivals}
@@ -252,7 +252,7 @@ def _errors_mm(
     }
 
 
-def _common(errors_mm: Mapping[str, series.Floats]) -> dict[str, Any] | None:
+def _common(errors_mm: Mapping[str, Floats]) -> dict[str, Any] | None:
     scored = ~np.isnan(errors_mm[DENFIS])
     if not scored.any():
         return None
@@ -260,5 +260,5 @@ def _common(errors_mm: Mapping[str, series.Floats]) -> dict[str, Any] | None:
     return {"days": scored.sum(), "rmse_mm": rmse_mm}
 
 
-def _rmse_mm(errors_mm: series.Floats) -> float:
+def _rmse_mm(errors_mm: Floats) -> float:
     return float(np.sqrt(np.mean(errors_mm**2)))

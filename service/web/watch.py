@@ -6,7 +6,6 @@ import hashlib
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,16 +20,14 @@ from service.files.provenance import Provenance, option_texts
 from service.files.watching.appending import append_edits
 from service.files.watching.folder import StationInput, WatchedFolder
 from service.model.settings import Settings
-from service.network.fill import Network
+from service.network.fill import FillError
 from service.network.filled import Filled
 from service.record.edits import Edit
-from service.record.reading import date_of, day_of
 from service.record.record import Record
 from service.record.tables import records_of
-from service.station.silence import silent_through
-from service.station.status import Status, status_of
 from service.web.background import Background
 from service.web.board import Board, Notice
+from service.web.filler import Filler
 from service.web.metrics.folder import FolderMetrics
 from service.web.metrics.server import metrics_app
 from service.web.report import write_report
@@ -83,16 +80,12 @@ class Watch:
         options: Mapping[str, object] = {},
     ) -> None:
         self.folder, self.board = folder, board
-        self.filled: dict[str, Filled] = {}
         self._settings, self._options = settings, options
-        self._network, self._snapshot = Network(settings), Snapshot()
-        self._ambiguous: set[str] = set()
-        self._records: dict[str, Record] = {}
+        self._filler, self._snapshot = Filler(board, settings), Snapshot()
         self._digests: dict[str, bytes] = {}
-        self._silent_through: dict[str, int] = {}
-        self._statuses: dict[str, Status] = {}
-        self._failures: dict[str, str] = {}
+        self._refusals: dict[str, str] = {}  # of stations whose readings make no record
         self._notices: dict[str, Notice] = {}
+        self._logged: list[str] = []
         self._has_started = False
         self._writers = [Background(k, partial(self._write, w)) for k, w in writers.items()]
         self._report = report and Background(str(report), lambda _: write_report(report, board))
@@ -103,8 +96,12 @@ class Watch:
             self._tasks.append(Background("Comparing", partial(self._compare, comparisons)))
         self._registry.register(FolderMetrics(folder))
         for name, meaning, value in (
-            ("stations", "Stations held.", lambda: len(self.filled)),
-            ("failed_stations", "Stations that could not be filled.", lambda: len(self._failures)),
+            ("stations", "Stations held.", lambda: len(self._filler.statuses)),
+            (
+                "failed_stations",
+                "Stations that cannot be filled.",
+                lambda: len(self._failures()),
+            ),
             ("failed_outputs", "Outputs that could not be written.", self._failed_outputs),
         ):
             Gauge(f"panfill_{name}", meaning, registry=self._registry).set_function(value)
@@ -112,7 +109,7 @@ class Watch:
 
     def monitoring(self) -> WSGIApplication:
         return metrics_app(
-            statuses=lambda: self._statuses.copy().items(),
+            statuses=lambda: self._filler.statuses.copy().items(),
             registry=self._registry,
             unready=lambda: None if self._has_started else "the folder has not been filled yet",
         )
@@ -133,12 +130,16 @@ class Watch:
         """Take in what has changed. Returns the stations that were refilled or removed."""
         with progress("Reading", None) as advance:
             changed = self._changed_records(advance)
-        refilled = self._refill(changed, progress)
+        with progress("Filling", len(changed)) as advance:
+            refilled = self._filler.update(changed, advance)
         self._has_started = self.folder.is_read
-        if refilled:
+        # A file can change while no station's days do, and the provenance has to name it.
+        is_resaved = self.folder.checksums() != self._snapshot.provenance.files
+        if refilled or (is_resaved and self._snapshot.stations):
             self._take_snapshot()
             for task in self._tasks:
                 task.request(refilled)
+        if refilled:
             log.info("Updated %s: %s", counted(len(refilled), "station"), some(refilled, 5))
         self._notify()
         return refilled
@@ -149,64 +150,16 @@ class Watch:
             digest = _digest(station) if station else b""
             if self._digests.get(name, b"") != digest:  # a file can hold many that did not change
                 self._digests[name] = digest
-                self._failures.pop(name, None)
+                self._refusals.pop(name, None)
                 try:
                     changed[name] = records_of(*station)[name] if station else None
                 except PanfillError as error:
-                    self._fail(name, error)
+                    self._refusals[name] = str(FillError(name, error))
+                    log.error("%s", self._refusals[name])
         return changed
 
-    def _refill(self, changed: Mapping[str, Record | None], progress: ShowProgress) -> list[str]:
-        for name, record in changed.items():
-            if record:
-                self._records[name] = record
-            else:
-                self._records.pop(name, None)
-        today, earlier = day_of(date.today()), self._silent_through
-        self._silent_through = {
-            name: day
-            for name, record in self._records.items()
-            if (day := silent_through(record.last_day, today, earlier.get(name))) is not None
-        }
-        if not changed and self._silent_through == earlier:
-            return []
-        through = {name: date_of(day) for name, day in self._silent_through.items()}
-        try:
-            with progress("Filling", len(changed)) as advance:
-                return self._fill(changed, through, advance)
-        except Exception:  # one at a time, to find the station at fault and fill the rest
-            self._fill(dict.fromkeys(changed), through)
-        for name, record in changed.items():
-            try:
-                self._fill({name: record}, through)
-            except Exception as error:
-                self._fill({name: None}, through)
-                self._fail(name, error)
-        return sorted({*changed, *self.filled})
-
-    def _fill(
-        self,
-        changed: Mapping[str, Record | None],
-        through: Mapping[str, date],
-        advance: Callable[[int], None] = lambda _: None,
-    ) -> list[str]:
-        """Each station goes on the page as soon as it is filled."""
-        refilled = set()
-        for filled in self._network.refill(changed, through):
-            assert filled.live is not None
-            self.filled[filled.name], self._statuses[filled.name] = filled, status_of(filled.live)
-            (self._ambiguous.add if filled.ambiguous else self._ambiguous.discard)(filled.name)
-            self.board.put(filled, self._records[filled.name].edits)
-            refilled.add(filled.name)
-            advance(1)
-        for name in (changed.keys() - refilled) & self.filled.keys():
-            del self.filled[name], self._statuses[name]
-            self._ambiguous.discard(name)
-            self.board.remove(name)
-        return sorted({*refilled, *changed})
-
     def _take_snapshot(self) -> None:
-        folder, names = self.folder, sorted(self.filled)
+        folder = self.folder
         provenance = Provenance(
             folder.checksums(),
             option_texts(self._settings, folder.options, **self._options),
@@ -216,14 +169,13 @@ class Watch:
         for note in provenance.notes:
             if note not in self._snapshot.provenance.notes:
                 log.info("Note: %s", note)
-        stations = [self.filled[name] for name in names]
-        self._snapshot = Snapshot(stations, {n: self._records[n] for n in names}, provenance)
+        stations = [page.filled for page in self.board.pages()]
+        records = {each.name: self._filler.records[each.name] for each in stations}
+        self._snapshot = Snapshot(stations, records, provenance)
         self.board.describe(provenance)
 
-    def _fail(self, name: str, error: Exception) -> None:
-        expected = isinstance(error, PanfillError)
-        self._failures[name] = f"{name} cannot be filled: {error if expected else repr(error)}"
-        log.error("%s", self._failures[name], exc_info=not expected)
+    def _failures(self) -> dict[str, str]:
+        return self._filler.failures | self._refusals
 
     def _write(self, writer: Writer, changed: set[str]) -> None:
         writer(self._snapshot, changed)
@@ -236,26 +188,35 @@ class Watch:
     def _failed_outputs(self) -> int:
         return sum(task.problem is not None for task in self._writers)
 
+    def _doubts(self) -> Iterator[str]:
+        """What `fill` would refuse, and `watch` carries on with."""
+        if strangers := self.folder.edited_strangers():
+            yield f"There are edits of {some(strangers)}, but no records."
+        if ambiguous := [each.name for each in self._snapshot.stations if each.ambiguous]:
+            yield (
+                f"At {some(ambiguous, 5)}, a reading after unread days could be one day's or "
+                "their total. Say which, with pan_days in mapping.toml or in a column."
+            )
+
     def _notify(self) -> None:
         """Put on the page whatever is wrong, and take off what no longer is."""
+        doubts = list(self._doubts())
+        for doubt in doubts:  # the rest are logged where they arise
+            if doubt not in self._logged:
+                log.warning("%s", doubt)
+        self._logged = doubts
         problems = [
             *filter(None, (task.problem for task in self._tasks)),
             *self.folder.complaints().values(),
-            *self._failures.values(),
+            *self._failures().values(),
+            *doubts,
         ]
-        if strangers := self.folder.edited_strangers():
-            problems.append(f"There are edits of {some(strangers)}, but no records.")
-        if self._ambiguous:
-            problems.append(
-                f"At {some(sorted(self._ambiguous), 5)}, a reading after unread days could be one "
-                "day's or their total. Say which, with pan_days in mapping.toml or in a column."
-            )
         if len(problems) > _MOST_NOTICES:
             problems[_MOST_NOTICES:] = [
                 f"The log has {len(problems) - _MOST_NOTICES} more problems."
             ]
         notices = {text: Notice("problem", text) for text in problems}
-        if not self.filled and not problems:
+        if not self._snapshot.stations and not problems:
             empty = Notice("info", f"There are no records under {self.folder.path} yet.")
             notices["start"] = empty if self._has_started else _STARTING
         for subject in self._notices | notices:

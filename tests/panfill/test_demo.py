@@ -23,6 +23,7 @@ def test_the_demo_tells_its_story(page, check_metrics, tmp_path):
         expect(page.locator(".tour a")).to_have_count(4)
         expect(page.locator("#notices")).to_contain_text("The replay has finished")
         expect(page.locator(".stations tbody tr").first).to_contain_text("synthetic-arid-1")
+        expect(page.get_by_role("heading", name="Map")).to_be_visible()
         page.get_by_role("link", name="Weekend totals are split").click()
         expect(page.locator(".chosen")).to_contain_text("split", ignore_case=True)
         expect(page.locator(".key li", has_text="ANFIS")).to_be_visible()

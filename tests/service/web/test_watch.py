@@ -6,10 +6,11 @@ import pytest
 
 from service.files.atomic import OutputError
 from service.files.options import ReadOptions
+from service.files.provenance import checksums
 from service.files.watching.folder import WatchedFolder
 from service.model.settings import Settings
-from service.web import background
-from service.web import watch as watch_module
+from service.network.runs import LiveRun
+from service.web import background, filler
 from service.web.board import Board
 from service.web.watch import Watch
 from tests.support.folder import HEADER, rows
@@ -47,7 +48,7 @@ def test_silent_days_follow_the_calendar_and_are_not_retracted_for_age(start, mo
     found = []
     for days_later in (5, 6, 90, 200):
         today = type("Clock", (), {"today": lambda n=days_later: last + timedelta(n)})
-        monkeypatch.setattr(watch_module, "date", today)
+        monkeypatch.setattr(filler, "date", today)
         watch.step()
         found.append((watch.board.filled("a").rows["date"][-1].item() - last).days)
     assert found == [4, 5, 89, 89]
@@ -69,24 +70,47 @@ def test_an_output_that_fails_is_shown_and_tried_again_with_every_station(start,
     assert written == [{"a", "b"}]
 
 
-def test_an_edit_of_an_unknown_station_is_shown_and_the_others_apply(start, tmp_path):
+def test_an_edit_of_an_unknown_station_is_shown_and_the_others_apply(start, tmp_path, caplog):
     watch = start()
     edits = "station,from,action\nNowhere,2024-01-01,reject\na,2024-01-01,reject\n"
     (tmp_path / "edits.csv").write_text(edits)
     assert "edits of Nowhere" in notices(watch)
+    watch.step()
+    assert caplog.text.count("edits of Nowhere") == 1
     assert len(watch.board.page("a").edits) == 1
+
+
+def fail_at(monkeypatch, name):
+    final = LiveRun.final
+
+    def failing(run, *arguments):
+        filled = final(run, *arguments)
+        return 1 / 0 if filled.name == name else filled
+
+    monkeypatch.setattr(LiveRun, "final", failing)
 
 
 def test_a_station_that_fails_stops_no_other(start, tmp_path, monkeypatch):
     watch = start()
     (tmp_path / "new.csv").write_text(HEADER + rows("c", 1, 2) + rows("d", 3, 4))
-    refill = watch._network.refill
-
-    def fail_at_c(changed, through):
-        if changed.get("c"):
-            raise ZeroDivisionError
-        return refill(changed, through)
-
-    monkeypatch.setattr(watch._network, "refill", fail_at_c)
-    assert "c cannot be filled" in notices(watch)
+    fail_at(monkeypatch, "c")
+    assert "c cannot be filled: ZeroDivisionError" in notices(watch)
     assert [page.filled.name for page in watch.board.pages()] == ["a", "b", "d"]
+
+
+def test_nor_does_one_that_fails_although_its_record_has_not_changed(start, monkeypatch):
+    watch = start()
+    monkeypatch.setattr(filler, "date", type("Clock", (), {"today": lambda: date(2024, 1, 9)}))
+    fail_at(monkeypatch, "a")
+    assert "a cannot be filled" in notices(watch)
+    assert [(page.filled.name, len(page.filled.rows)) for page in watch.board.pages()] == [("b", 8)]
+
+
+def test_the_provenance_follows_a_file_that_changes_no_day(start, tmp_path):
+    written, path = [], tmp_path / "all.csv"
+    watch = start(output=lambda snapshot, _: written.append(snapshot.provenance.files))
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert watch.step() == []
+    (checksum,) = checksums([path])
+    assert checksum.sha256.encode() in watch.board.provenance_view()
+    wait_until(lambda: (checksum,) in written, "the outputs")
