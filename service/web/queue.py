@@ -69,7 +69,7 @@ class _Doubts:
             own = [alarm for alarm in alarms if _accounts_for(spell, alarm)]
             alarms = [alarm for alarm in alarms if alarm not in own]
             kinds = (spell.kind, "alarm") if own else (spell.kind,)
-            words = self._spell_words(spell) + "".join(f" {_raised(alarm)}." for alarm in own)
+            words = self._spell_words(spell) + (f" {_raised(*own)}." if own else "")
             edit = self._decision(_PAN, spell.first, spell.last, in_part=True)
             decision = None if spell.status == UNREVIEWED else edit
             span = spell.first, spell.last
@@ -124,7 +124,7 @@ class _Doubts:
     def _spell_words(self, spell: Spell) -> str:
         rows = self._rows[slice(*self._bounds(spell.first, spell.last))]
         fills = np.count_nonzero(~np.isin(rows["source"], [Source.OBSERVED, Source.EDITED]))
-        extent = f"{counted(len(rows), 'day')}, {fills:,} of them filled"
+        extent = counted(len(rows), "day") + (f", {fills:,} of them filled" if fills else "")
         if spell.kind == "step":
             return (
                 f"From {long_date(spell.first)} the pan read {size(spell)} against its earlier "
@@ -142,8 +142,11 @@ def _accounts_for(spell: Spell, alarm: Alarm) -> bool:
     return overlaps and alarm.high == (spell.size_pct > 0)
 
 
-def _raised(alarm: Alarm) -> str:
-    return f"An alarm was raised on {long_date(alarm.raised)}"
+def _raised(*alarms: Alarm) -> str:
+    *earlier, last = (long_date(alarm.raised) for alarm in alarms)
+    if earlier:
+        return f"Alarms were raised on {', '.join(earlier)} and {last}"
+    return f"An alarm was raised on {last}"
 
 
 def _readings(rows: series.Estimates, column: str = "observed_mm") -> str:

@@ -13,10 +13,12 @@ from flask import Blueprint, Response, abort, request
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from service.errors import PanfillError
+from service.network.filled import Filled
 from service.record.edits import MAX_EDITS, Edit
 from service.web.board import Board
 from service.web.trail import undoing
 from service.web.views import to_json
+from service.web.words import long_date
 
 SaveEdits = Callable[[Sequence[Edit]], None]  # stores them in order, or raises PanfillError
 
@@ -58,10 +60,12 @@ def review_routes(board: Board, review: Review) -> Blueprint:
     def submit(action: str) -> Response:
         with one_at_a_time:
             asked = _Submission.model_validate_json(request.get_data())
-            earlier = board.page(asked.edit.station).edits
+            page = board.page(asked.edit.station)
+            earlier = page.edits
             if action == "undo":
                 edits = undoing(earlier, asked.edit, asked.by, asked.reason)
             else:
+                _refuse_if_outside(asked.edit, page.filled)
                 signed = {"by": asked.by, "reason": asked.reason}
                 edits = [Edit.model_validate(asked.edit.model_dump(by_alias=True) | signed)]
             if len(earlier) + len(edits) > MAX_EDITS:
@@ -77,6 +81,16 @@ def review_routes(board: Board, review: Review) -> Blueprint:
         return Response(f"{': '.join([*place, cause])}.", 400, mimetype="text/plain")
 
     return routes
+
+
+def _refuse_if_outside(edit: Edit, filled: Filled) -> None:
+    """A mistyped year would otherwise be stored, and change nothing."""
+    first, last = filled.rows["date"][[0, -1]].tolist()
+    if edit.last < first or last < edit.first:
+        raise PanfillError(
+            f"these days are outside the record, which runs from {long_date(first)} "
+            f"to {long_date(last)}."
+        )
 
 
 def _timed(edits: Sequence[Edit], earlier: Sequence[Edit]) -> list[Edit]:

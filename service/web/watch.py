@@ -85,6 +85,7 @@ class Watch:
         self._digests: dict[str, bytes] = {}
         self._refusals: dict[str, str] = {}  # of stations whose readings make no record
         self._notices: dict[str, Notice] = {}
+        self._inputs: object = None
         self._logged: list[str] = []
         self._has_started = False
         self._writers = [Background(k, partial(self._write, w)) for k, w in writers.items()]
@@ -133,9 +134,10 @@ class Watch:
         with progress("Filling", len(changed)) as advance:
             refilled = self._filler.update(changed, advance)
         self._has_started = self.folder.is_read
-        # A file can change while no station's days do, and the provenance has to name it.
-        is_resaved = self.folder.checksums() != self._snapshot.provenance.files
-        if refilled or (is_resaved and self._snapshot.stations):
+        # A file can change, or go bad, while no station's days do. The provenance has to say so.
+        inputs = self.folder.checksums(), self.folder.complaints()
+        if refilled or (inputs != self._inputs and self._snapshot.stations):
+            self._inputs = inputs
             self._take_snapshot()
             for task in self._tasks:
                 task.request(refilled)
@@ -152,21 +154,22 @@ class Watch:
                 self._digests[name] = digest
                 self._refusals.pop(name, None)
                 try:
-                    changed[name] = records_of(*station)[name] if station else None
+                    changed[name] = _packed_record(station) if station else None
                 except PanfillError as error:
                     self._refusals[name] = str(FillError(name, error))
                     log.error("%s", self._refusals[name])
         return changed
 
     def _take_snapshot(self) -> None:
-        folder = self.folder
+        folder, notes = self.folder, self.folder.notes.lines()
+        left_out = [*folder.complaints().values(), *self._failures().values()]
         provenance = Provenance(
             folder.checksums(),
             option_texts(self._settings, folder.options, **self._options),
             dict(folder.proper_names),
-            tuple(folder.notes.lines()),
+            (*left_out, *notes),
         )
-        for note in provenance.notes:
+        for note in notes:
             if note not in self._snapshot.provenance.notes:
                 log.info("Note: %s", note)
         stations = [page.filled for page in self.board.pages()]
@@ -222,6 +225,12 @@ class Watch:
         for subject in self._notices | notices:
             self.board.notify(subject, notices.get(subject))
         self._notices = notices
+
+
+def _packed_record(station: StationInput) -> Record:
+    (record,) = records_of(*station).values()
+    record.pack()  # which is how it takes least memory
+    return record
 
 
 def _digest(station: StationInput) -> bytes:

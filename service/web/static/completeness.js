@@ -6,7 +6,7 @@ import { card, h } from "dom.js";
 import * as format from "format.js";
 import { onPaper } from "paper.js";
 import { Period } from "period.js";
-import { colour, dateAxis, MARGIN, plain, stamp } from "plot.js";
+import { colour, dateAxis, MARGIN, plain, stamp, textPx } from "plot.js";
 import { DateFrame } from "pointer.js";
 
 const LABEL = "Share of days observed, by station and month";
@@ -77,7 +77,7 @@ function figure(stations, range, widthPx) {
   const named = [...stations.keys()].filter((row) => row % every === 0);
   const letters = Math.min(36, Math.floor(widthPx / 3 / LETTER_PX));
   const labels = named.map((row) => shorten(stations[row].name, letters));
-  const labelsPx = LETTER_PX * Math.max(...labels.map((label) => label.length));
+  const labelsPx = Math.max(...labels.map(textPx));
   const edge = (month) => format.monthStart(month) - format.DAY / 2;
   const monthMs = (edge(last + 1) - edge(first)) / months.length;
   const titles = months.map((month) => format.longMonth(format.monthStart(month)));

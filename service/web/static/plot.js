@@ -4,6 +4,7 @@ import { DAY } from "format.js";
 
 // Without the mode bar there is no button that uploads a chart. Gestures are in pointer.js.
 export const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false };
+const FONT_PX = 12;
 export const MARGIN = { l: 52, r: 12, t: 8, b: 32 };
 
 const CAPTION_PX = 84;
@@ -43,12 +44,21 @@ export function dateAxis([first, last], widthPx) {
   };
 }
 
+const fontFamily = () => getComputedStyle(document.body).fontFamily;
+
+// The width of a label.
+export function textPx(text) {
+  const context = new OffscreenCanvas(0, 0).getContext("2d");
+  context.font = `${FONT_PX}px ${fontFamily()}`;
+  return context.measureText(text).width;
+}
+
 export function styled(traces, { xaxis, yaxis, ...layout }) {
   const line = colour("line");
   const axis = { gridcolor: line, linecolor: line, tickcolor: line, zeroline: false };
   const fixed = { ...axis, fixedrange: true };
   const shared = {
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
+    font: { family: fontFamily(), size: FONT_PX, color: colour("muted") },
     paper_bgcolor: colour("card"),
     plot_bgcolor: colour("card"),
     margin: MARGIN,

@@ -42,7 +42,7 @@ export function totalsCard(station) {
     {
       name: "totals",
       title: ["Totals", shownPeriod],
-      hint: `Newest first, with 90 % intervals. ${INTERVAL_NOTE} A period that was read in full has none. Adjusted totals are corrected for spells.`,
+      hint: `Newest first, with 90 % intervals. ${INTERVAL_NOTE} A period that was read in full has none. Adjusted totals are corrected for spells. Observed is a share of the millimetres.`,
       controls: [
         periods,
         h(

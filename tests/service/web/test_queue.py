@@ -27,6 +27,14 @@ def test_a_spell_takes_in_its_alarm_and_says_how_many_fills_it_affects():
     assert (second.first, second.last) == (date(2024, 9, 21), date(2024, 10, 30))
 
 
+def test_several_alarms_of_one_spell_are_told_in_one_sentence():
+    days = sound_days(366)
+    leak = spell(on(days, "2024-03-01", "2024-08-31"), 20)
+    alarm(on(days, "2024-07-01", "2024-08-31"))
+    (item,) = items_of(station("a", days, spells=(leak,)), [])
+    assert item.words.endswith("Alarms were raised on 11 March 2024 and 1 July 2024.")
+
+
 def test_a_decided_spell_carries_its_edit_which_is_not_listed_again():
     days = sound_days(366)
     leak = replace(spell(on(days, "2024-03-01", "2024-04-30"), 20), status="adjusted")

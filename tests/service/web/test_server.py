@@ -94,6 +94,7 @@ def test_an_edit_is_stored_signed_and_timed(client):
         ({"reason": "x" * 3000}, 400, "reason: "),
         ({"reason": "x" * 100_000}, 413, "limit"),
         ({"to": "2024-01-01"}, 400, "is before from"),
+        ({"from": "2042-01-01", "to": None}, 400, "outside the record"),
         ({"action": "set"}, 400, "set needs a value"),
         ({"station": "nobody"}, 404, "no station"),
     ],

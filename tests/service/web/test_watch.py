@@ -114,3 +114,15 @@ def test_the_provenance_follows_a_file_that_changes_no_day(start, tmp_path):
     (checksum,) = checksums([path])
     assert checksum.sha256.encode() in watch.board.provenance_view()
     wait_until(lambda: (checksum,) in written, "the outputs")
+
+
+def test_the_provenance_names_a_file_that_is_left_out_since_a_report_has_no_notices(
+    start, tmp_path
+):
+    watch = start()
+    (tmp_path / "c.xlsx").write_bytes(b"PK")
+    watch.step()
+    assert b"c.xlsx" in watch.board.provenance_view()
+    (tmp_path / "c.xlsx").unlink()
+    watch.step()
+    assert b"c.xlsx" not in watch.board.provenance_view()

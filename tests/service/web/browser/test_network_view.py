@@ -53,6 +53,13 @@ def test_stations_can_be_searched_filtered_and_opened_from_the_pictures(board, p
     expect(page.locator("h1")).to_have_text("Pan 07")
 
 
+def test_a_name_in_capitals_fits_beside_the_completeness_picture(board, page):
+    board.put(station("WOOMERA AERODROME 016001", sound_days(100)))
+    page.goto(board.url)
+    picture = chart(page, "Share of days")
+    assert picture.locator(".ytick text").bounding_box()["x"] >= picture.bounding_box()["x"]
+
+
 def test_awkward_names_show_as_text_and_their_links_work(board, page):
     for name in AWKWARD_NAMES:
         days = sound_days(60)
