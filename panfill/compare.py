@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from panfill.console import announce_compiling, note, progress, say, show_table
-from panfill.options import RefitEvery, RefitWindow
-from panfill.outputs import Report
+from panfill.options import RefitEvery, RefitWindow, Report
 from panfill.reading import Files, read, reads_files
 from service.compare.defaults import PAPER_INPUTS, REFIT_EVERY, REFIT_WINDOW
 from service.compare.study.design import USUAL_MODELS, Protocol, StudyDesign

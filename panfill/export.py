@@ -11,7 +11,8 @@ import typer
 
 from panfill.connecting import connects
 from panfill.console import note, progress, say
-from panfill.outputs import Live, Outputs, Through, table_option, write_outputs, writes_outputs
+from panfill.options import Live, Through
+from panfill.outputs import Outputs, table_option, write_outputs, writes_outputs
 from service.files.atomic import check_outputs
 from service.stream.connection import Connection, StreamError
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from panfill.console import progress, say, show_table
-from panfill.options import Compare, Dthr, MaxRules, RefitEvery, RefitWindow
-from panfill.outputs import Live, Outputs, Report, Through, write_outputs, writes_outputs
+from panfill.options import Compare, Dthr, Live, MaxRules, RefitEvery, RefitWindow, Report, Through
+from panfill.outputs import Outputs, write_outputs, writes_outputs
 from panfill.reading import Files, read, reads_files
 from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW
 from service.files.atomic import check_outputs

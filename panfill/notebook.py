@@ -198,7 +198,7 @@ def _fill(
     **options: Any,
 ) -> tuple[Readings, list[Filled]]:
     from panfill.filling import fill_stations, refuse_ambiguous
-    from panfill.outputs import parse_through
+    from panfill.options import parse_through
 
     last_date = None if through is None else parse_through(str(through)[: len("2024-01-31")])
     read, records, settings = _read(readings, stations, **options)

@@ -5,9 +5,13 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
+from datetime import date, timedelta
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from service.errors import PanfillError
 
 MaxRules = Annotated[
     int,
@@ -70,5 +74,36 @@ RefitWindow = Annotated[
         min=30,
         help="Latest readings that a refit sees.",
         rich_help_panel="Comparators",
+    ),
+]
+
+
+def parse_through(text: str) -> date:
+    try:
+        last = date.today() if text.lower() == "today" else date.fromisoformat(text)
+    except ValueError:
+        raise PanfillError(f"through takes a date such as 2024-01-31, or today: {text!r}") from None
+    if last > date.today() + timedelta(days=1):  # which it already is further east
+        raise PanfillError(f"cannot fill through {last}, which is yet to come.")
+    return last
+
+
+def _report_name(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm", ""):
+        raise typer.BadParameter("a report is a web page: name it .html, and print that for a PDF.")
+    return path
+
+
+Report = Annotated[
+    Path | None,
+    typer.Option(metavar="OUT.html", help="A report that opens offline.", callback=_report_name),
+]
+Live = Annotated[
+    bool, typer.Option("--live", help="The live series: no hindsight, and no neighbours.")
+]
+Through = Annotated[
+    date | None,
+    typer.Option(
+        metavar="DATE", parser=parse_through, help="Fill silent stations up to a date, or today."
     ),
 ]

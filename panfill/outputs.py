@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,35 +38,6 @@ def table_option(text: str, *names: str) -> Any:
     return typer.Option(*names, metavar="OUT.csv", help=text, callback=table_name)
 
 
-def parse_through(text: str) -> date:
-    try:
-        last = date.today() if text.lower() == "today" else date.fromisoformat(text)
-    except ValueError:
-        raise PanfillError(f"through takes a date such as 2024-01-31, or today: {text!r}") from None
-    if last > date.today() + timedelta(days=1):  # which it already is further east
-        raise PanfillError(f"cannot fill through {last}, which is yet to come.")
-    return last
-
-
-def _report_name(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".html", ".htm", ""):
-        raise typer.BadParameter("a report is a web page: name it .html, and print that for a PDF.")
-    return path
-
-
-Report = Annotated[
-    Path | None,
-    typer.Option(metavar="OUT.html", help="A report that opens offline.", callback=_report_name),
-]
-Live = Annotated[
-    bool, typer.Option("--live", help="The live series: no hindsight, and no neighbours.")
-]
-Through = Annotated[
-    date | None,
-    typer.Option(
-        metavar="DATE", parser=parse_through, help="Fill silent stations up to a date, or today."
-    ),
-]
 WaterYearStart = Annotated[
     int, typer.Option(min=1, max=12, metavar="MONTH", help="The water year's first month.")
 ]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from panfill.console import note, say, show_table
-from panfill.options import Dthr, MaxRules
-from panfill.outputs import Live, table_option
+from panfill.options import Dthr, Live, MaxRules
+from panfill.outputs import table_option
 from panfill.reading import Files, read, reads_files
 from service.files.atomic import atomic_write, check_outputs
 from service.files.options import ReadOptions

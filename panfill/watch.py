@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from panfill.console import announce_compiling, progress
-from panfill.options import Compare, Dthr, MaxRules, RefitEvery, RefitWindow
-from panfill.outputs import Outputs, Report, writes_outputs
+from panfill.options import Compare, Dthr, MaxRules, RefitEvery, RefitWindow, Report
+from panfill.outputs import Outputs, writes_outputs
 from panfill.reading import reads_files
 from panfill.serving import Address, serves, serving_page
 from service.compare.defaults import REFIT_EVERY, REFIT_WINDOW

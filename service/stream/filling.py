@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from service.model.settings import Settings
-from service.record.messages import encode_estimates
+from service.record.estimate_messages import encode_estimates
 from service.record.reading import date_of
 from service.record.record import Record
 from service.station.station import Station

@@ -12,7 +12,7 @@ from kafka import KafkaAdminClient, errors
 from numpy.typing import NDArray
 
 from service.model.settings import Settings
-from service.record.messages import decode_estimates
+from service.record.estimate_messages import decode_estimates
 from service.record.record import Record
 from service.stream import clients, topics
 from service.stream.connection import Connection, StreamError

@@ -8,16 +8,8 @@ import pytest
 
 from service.record.edits import Edit
 from service.record.estimate import ESTIMATE
-from service.record.messages import (
-    Estimate,
-    Reading,
-    decode_estimates,
-    encode_edit,
-    encode_estimates,
-    encode_readings,
-    parse_message,
-    too_early,
-)
+from service.record.estimate_messages import Estimate, decode_estimates, encode_estimates
+from service.record.messages import Reading, encode_edit, encode_readings, parse_message, too_early
 from service.record.reading import FIELDS
 from service.record.tables import records_of
 from simulators.faults import inject, parse_fault

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from kafka.consumer.fetcher import ConsumerRecord
 
 from service.model.settings import Settings
-from service.record.messages import Estimate, encode_readings
+from service.record.estimate_messages import Estimate
+from service.record.messages import encode_readings
 from service.record.reading import FIELDS, MAX_EXTRAS
 from service.stream.connection import Connection
 from service.stream.filling import filling
