@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.figure import DATA
 from service.files.options import ReadOptions
 from service.files.read import read_records
 from simulators.faults import inject, parse_fault
@@ -69,13 +67,6 @@ def weekend_totals(days: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame
 def load(folder: Path) -> pd.DataFrame:
     options = ReadOptions(stations=folder / "stations.csv")
     return read_records([folder / "daily.csv"], options).table
-
-
-def load_california() -> pd.DataFrame:
-    """Two GHCN stations without humidity, sun or latitude, less their own totals."""
-    paths = sorted((DATA / "native" / "ghcn").glob("*.dly"))
-    days = read_records(paths, ReadOptions(start=date(1960, 1, 1))).table
-    return _without_pan(days, days["pan_days"] > 1).drop(columns="pan_days")
 
 
 def is_daily(days: pd.DataFrame) -> pd.Series:

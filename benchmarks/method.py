@@ -113,8 +113,8 @@ def picture(table: pd.DataFrame) -> str:
         f'<text x="{alarm_x + 4:.0f}" y="44" fill="#b91c1c">alarm</text>',
         '<text x="8" y="18">mm a day</text><text x="410" y="290" text-anchor="middle">200 days'
         '</text><text x="120" y="18">● readings</text><text x="220" y="18" fill="#2563a8">'
-        'estimate, with its 90 % interval</text><text x="450" y="18" fill="#b45309">the spell, and its '
-        "adjusted values</text></svg>\n",
+        'estimate, with its 90 % interval</text><text x="450" y="18" fill="#b45309">the spell, '
+        "and its adjusted values</text></svg>\n",
     ]
     return "\n".join(parts)
 
