@@ -146,11 +146,12 @@ class _Scan:
         combs = wander.whiten(1.0 * (week % (2 * _REACH) == np.arange(2 * _REACH)[:, None]))
         band = combs[(week - lag) % (2 * _REACH), week] * (week >= lag) * np.where(lag, 2, 1)
         # `added[shape, lag, week]`: a week's information for a box begun `lag` weeks before.
-        earlier = self._shapes[:, np.maximum(week - lag, 0)]
+        earlier = self._shapes.take(np.maximum(week - lag, 0), axis=1)
         added = (band * earlier * self._shapes[:, None]).cumsum(axis=1)
         length = np.arange(_LONGEST)
         last = np.minimum(week[:, None] + length, n_weeks - 1)
-        boxes = added[:, np.minimum(length, _REACH - 1), last].cumsum(axis=2)
+        places = np.minimum(length, _REACH - 1) * n_weeks + last
+        boxes = added.reshape(2, -1).take(places, axis=1).cumsum(axis=2)
         steps = wander.whiten(self._shapes[0])  # a step's is the whole record's, less its past's
         before = np.append(0, (2 * steps * self._shapes[0] - added[0, -1]).cumsum()[:-1])
         self._information = [boxes.astype(np.float32), steps @ self._shapes[0] - before]

@@ -132,11 +132,11 @@ class Smoother:
         precision = self._precision()
         trust = _trust(self._errors_mm, precision, p.HUBER_SD)
         levels, prior_mm = self._levels(precision * trust), self._mean @ self._terms
-        residual_mm = self._errors(prior_mm)
-        weighed = levels.weigh(np.vstack([self._averaged(self._terms), residual_mm]))
+        observed = self._averaged(self._terms)
+        weighed = levels.weigh(np.vstack([observed, self._errors(prior_mm)]))
         smoothed = levels.smooth(weighed)
         free = self._terms - smoothed[:-1]  # of each term, what the levels cannot mimic
-        free_observed = self._averaged(self._terms) - smoothed[:-1]
+        free_observed = observed - smoothed[:-1]
         products = weighed[:-1] @ free_observed.T + np.diag(self._sd**-2.0)
         # The priors are for one coefficient at a time, and together would leave the mean too open.
         mean = self._terms.mean(axis=1) / (prior_mm.mean() + p.FLOOR_MM)
