@@ -25,8 +25,11 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, register_jitable(**_OPTIONS)(function))
 
 
-def inner_loop(function: _Function) -> _Function:
-    """A small kernel, which is compiled into each of its callers."""
+def inlined(function: _Function) -> _Function:
+    """A kernel that is compiled into each of its callers, which makes compiling slower.
+
+    It pays for a small one, and for one that is handed many arrays at every step.
+    """
     return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 

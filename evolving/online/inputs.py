@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evolving.compiled import inner_loop, kernel
+from evolving.compiled import inlined, kernel
 from evolving.online.columns import ABSENT
 from evolving.online.core.rule_base import Floats
 
@@ -57,7 +57,7 @@ STRAY_IN_RANGES = 20.0
 others is taken out of the range afterwards."""
 
 
-@inner_loop
+@inlined
 def is_present(value: float) -> bool:
     """Whether a value can be computed with."""
     return abs(value) <= MAX_MAGNITUDE
@@ -73,14 +73,14 @@ def is_code(value: float) -> bool:
     return found
 
 
-@inner_loop
+@inlined
 def seen_range(known: Input) -> float:
     """The range of an input, or zero if it is only rounding, or too small to divide by."""
     extent: float = known["high"] - known["low"]
     return extent if extent > max(ROUNDING * abs(known["high"]), 1 / MAX_MAGNITUDE) else 0.0
 
 
-@inner_loop
+@inlined
 def unpack(rows: bytes, place: int) -> float:
     """One of the packed floats. This compiles to one load, where `np.frombuffer` would allocate."""
     bits = 0
@@ -89,7 +89,7 @@ def unpack(rows: bytes, place: int) -> float:
     return float(np.uint64(bits).view(np.float64))
 
 
-@inner_loop
+@inlined
 def read(table: Inputs, rows: bytes, start: int, values: Floats) -> None:
     """Read the row at `start`. A missing value becomes NaN, as does a code far from the rest."""
     for j in range(len(table)):
@@ -107,14 +107,14 @@ def read(table: Inputs, rows: bytes, start: int, values: Floats) -> None:
         values[j] = value
 
 
-@inner_loop
+@inlined
 def _is_sparse(known: Input) -> bool:
     """Whether an input is mostly 0, or always 0 or 1, as are those whose zeros get left out."""
     is_binary = known["low"] == 0 and known["next_low"] == known["high"] == 1
     return bool(is_binary or known["zeros"] > known["count"] / 2)
 
 
-@inner_loop
+@inlined
 def believed(known: Input, value: float) -> float:
     """The nearest value to this one that is within the margin."""
     if not known["margin"]:
@@ -157,7 +157,7 @@ def observe(table: Inputs, values: Floats) -> None:
         known["low"], known["high"] = min(known["low"], value), max(known["high"], value)
 
 
-@inner_loop
+@inlined
 def fill_terms(table: Inputs, values: Floats, terms: Floats) -> None:
     """The constant 1, then each input from its origin. A missing one stands at its mean."""
     terms[0] = 1.0
@@ -169,7 +169,7 @@ def fill_terms(table: Inputs, values: Floats, terms: Floats) -> None:
             terms[j] = known["mean"]
 
 
-@inner_loop
+@inlined
 def needs_presence(known: Input, value: float) -> bool:
     """Whether this is the first missing value of a feature, whose presence is not yet an input."""
     return not (known["presence_of"] or known["has_presence"] or is_present(value))
@@ -187,7 +187,7 @@ def range_without_stray(known: Input) -> tuple[float, float]:
     return low, high
 
 
-@inner_loop
+@inlined
 def has_stray(known: Input) -> bool:
     """Whether `range_without_stray` leaves a value out."""
     return bool(

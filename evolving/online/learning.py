@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import inner_loop
+from evolving.compiled import inlined
 from evolving.online import inputs, prediction, relevance, scaling
 from evolving.online import parameters as p
 from evolving.online.columns import WEIGHT
@@ -14,7 +14,7 @@ from evolving.online.inputs import Input
 from evolving.online.system import LAST_ERROR, Linear, System
 
 
-@inner_loop
+@inlined
 def learn_row(system: System, rows: bytes, start: int) -> bool:
     """Learn a row, unless its target is missing or one of its values looks like a glitch.
 
@@ -34,7 +34,7 @@ def learn_row(system: System, rows: bytes, start: int) -> bool:
     return True
 
 
-@inner_loop
+@inlined
 def learn(system: System, weight: float) -> None:
     """Learn the sample in `values`."""
     table, terms, base, summary = system.inputs, system.terms, system.rules, system.summary[0]
@@ -79,7 +79,7 @@ def learn(system: System, weight: float) -> None:
             system.averages[founded, j] = base.coefficients[founded, j]
 
 
-@inner_loop
+@inlined
 def _update(linear: Linear, terms: Floats, y: float, weight: float, gain: Floats) -> float:
     coefficients, factors, prior_variance, forgetting = linear
     return least_squares.update(
@@ -87,7 +87,7 @@ def _update(linear: Linear, terms: Floats, y: float, weight: float, gain: Floats
     )
 
 
-@inner_loop
+@inlined
 def _include(near: Input, offset: float, error: float, weight: float) -> None:
     """Add a sample to the means of a rule's neighbourhood."""
     near["weight"] = p.LOCAL_FORGETTING * near["weight"] + weight
@@ -96,7 +96,7 @@ def _include(near: Input, offset: float, error: float, weight: float) -> None:
     near["square_error"] += share * (error * error - near["square_error"])
 
 
-@inner_loop
+@inlined
 def _average(near: Input, average: Floats, deviation: Floats, share: float) -> None:
     """Move a rule's average deviation towards its present one, the more slowly as it ages."""
     near["age"] += share
@@ -105,7 +105,7 @@ def _average(near: Input, average: Floats, deviation: Floats, share: float) -> N
         average[j] += rate * (deviation[j] - average[j])
 
 
-@inner_loop
+@inlined
 def _calibrate(system: System, n_nearest: int, error: float, weight: float) -> None:
     """Widen the interval after a miss and narrow it after a hit, and add to the mean error."""
     summary = system.summary[0]
@@ -119,7 +119,7 @@ def _calibrate(system: System, n_nearest: int, error: float, weight: float) -> N
     summary["square_error"] += share * (error * error - summary["square_error"])
 
 
-@inner_loop
+@inlined
 def _tune(system: System, residual: float, error: float, weight: float) -> float:
     """Update the weights, the relevances and the zoom. Return the sample's Huber weight."""
     table, summary, weights = system.inputs, system.summary[0], system.weights.coefficients

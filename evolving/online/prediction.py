@@ -13,14 +13,14 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import inner_loop
+from evolving.compiled import inlined
 from evolving.online import inputs
 from evolving.online import parameters as p
 from evolving.online.core import least_squares, rules
 from evolving.online.system import AVERAGED, LAST_ERROR, LOCAL_MEAN, RECENT, RULES, System
 
 
-@inner_loop
+@inlined
 def predict_row(system: System, rows: bytes, start: int) -> float:
     """The prediction for a row, no further outside the targets seen than their range."""
     inputs.read(system.inputs, rows, start, system.values)
@@ -29,7 +29,7 @@ def predict_row(system: System, rows: bytes, start: int) -> float:
     return float(min(max(predict(system)[0], low - (high - low)), high + (high - low)))
 
 
-@inner_loop
+@inlined
 def predict(system: System) -> tuple[float, float, int]:
     """For the sample in `terms`: ŷ, L(x) and the number of rules blended. Fill in `parts`."""
     terms, parts, base = system.terms, system.parts, system.rules
@@ -53,7 +53,7 @@ def predict(system: System) -> tuple[float, float, int]:
     return lasting + least_squares.dot(system.weights.coefficients, parts), lasting, n_nearest
 
 
-@inner_loop
+@inlined
 def square_step(system: System) -> float:
     """D²: the mean square of the way from the last sample, in standard deviations."""
     n_varied, total = 0, 0.0
@@ -64,7 +64,7 @@ def square_step(system: System) -> float:
     return total / max(n_varied, 1)
 
 
-@inner_loop
+@inlined
 def error_sd(system: System, n_nearest: int) -> float:
     """After `predict`: the root of the blended rules' mean squared errors, or inf if unknown."""
     summary, base = system.summary[0], system.rules

@@ -19,7 +19,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from evolving.compiled import inner_loop, kernel
+from evolving.compiled import inlined, kernel
 from evolving.online import parameters as p
 from evolving.online.core.rule_base import Floats
 from evolving.online.inputs import Input, Inputs
@@ -40,7 +40,7 @@ def gather(
                 _add(curvature[i, j], error * u[i] * u[j])
 
 
-@inner_loop
+@inlined
 def _add(evidence: Input, value: float) -> None:
     kept = p.RELEVANCE_FORGETTING
     evidence["sum"] = kept * evidence["sum"] + value

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import inner_loop, kernel
+from evolving.compiled import inlined, kernel
 from evolving.online import inputs
 from evolving.online import parameters as p
 from evolving.online.core import ecm, least_squares
@@ -19,7 +19,7 @@ PRIOR_STEP = 1.2
 """Setting a prior touches every rule, so it waits until the range has grown by this factor."""
 
 
-@inner_loop
+@inlined
 def rescale(system: System) -> None:
     """Bring the margins, scales and priors up to date with the table of inputs."""
     clusters, zoom = system.rules.clusters, system.summary[0]["zoom"]
@@ -48,7 +48,7 @@ def rescale(system: System) -> None:
             known["prior_range"] = extent
 
 
-@inner_loop
+@inlined
 def _set_priors(system: System, j: int, before: float, extent: float) -> None:
     """Keep the prior variance of slope `j` in inverse proportion to its input's range squared."""
     ratio = (before or 1.0) / extent

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evolving.compiled import inner_loop
+from evolving.compiled import inlined
 
 Floats: TypeAlias = NDArray[np.float64]
 Structs: TypeAlias = NDArray[np.void]
@@ -26,24 +26,24 @@ def struct(**fields: Any) -> np.dtype[np.void]:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
-@inner_loop
+@inlined
 def clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
-@inner_loop
+@inlined
 def rounded(value_mm: float) -> float:
     """To three decimals, which cross JSON and CSV unchanged."""
     return float(np.rint(1000 * value_mm) / 1000)
 
 
-@inner_loop
+@inlined
 def add_scaled(target: Floats, source: Floats, factor: float) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 
 
-@inner_loop
+@inlined
 def assign(target: Any, source: Any) -> None:
     for i in range(len(source)):
         target[i] = source[i]

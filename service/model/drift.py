@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import kernel
+from evolving.compiled import inlined, kernel
 from evolving.online.core.least_squares import dot
 from service.model import kalman
 from service.model import parameters as p
@@ -22,7 +22,7 @@ _LEAST_SHIFT, _MOST_SHIFT = 0.05, 20.0
 _SIZE_CLIP_SD = 8.0  # a step is sized by its errors nearly as they are
 
 
-@kernel
+@inlined
 def advance(pan: Pan, day: int) -> None:
     """Let a shifted or serviced pan's level move, and a shift lapse."""
     state, drift, x = pan.state[0], pan.state[0].drift, pan.filter.mean
@@ -53,7 +53,7 @@ def service(pan: Pan, day: int) -> None:
     drift.direction, drift.dismissed, drift.alarm_day = 0, False, NEVER
 
 
-@kernel
+@inlined
 def mark(pan: Pan, day: int, row: Struct) -> None:
     """Write the pan's present condition on the day's row."""
     drift = pan.state[0].drift

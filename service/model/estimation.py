@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import kernel
+from evolving.compiled import inlined, kernel
 from evolving.online.core import rules
 from evolving.online.core.least_squares import dot
 from service.model import kalman, terms
@@ -19,7 +19,7 @@ from service.model.pan import LEARNED_DAYS, PREMISE_RANGES, Pan, use_estimate
 from service.record.estimate import Flag, Source
 
 
-@kernel
+@inlined
 def advance(pan: Pan, n_days: int) -> None:
     """The filter's step in time: levels fade and wander, and coefficients grow less sure."""
     covariance, variances = pan.filter.covariance, pan.state[0].spread.levels
@@ -41,7 +41,7 @@ def place_premise(values: Floats, premise: Floats) -> None:
         premise[i] = values[1 + i] / PREMISE_RANGES[i]
 
 
-@kernel
+@inlined
 def estimate(pan: Pan, day: int, row: Struct, note: Struct) -> None:
     """Estimate the day of `pan.terms`, as the value to use until the pan is read."""
     state, x, design = pan.state[0], pan.filter.mean, pan.designs[day % LEARNED_DAYS]

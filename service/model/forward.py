@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 import service.physics
 import service.record
-from evolving.compiled import entry_point, kernel, quickest
+from evolving.compiled import entry_point, inlined, kernel, quickest
 from evolving.online.core import rule_base
 from service.model import drift, estimation, explanation, pan, reading, weather
 from service.model.arrays import EPOCH, NEVER, ONE_DAY, Floats, Struct, Structs, assign
@@ -173,7 +173,7 @@ def _begin(row: Struct, day: int, facts: Struct) -> None:
     row.shift_pct, row.shift_start = math.nan, _NO_DATE
 
 
-@kernel
+@inlined
 def _step(model: Pan, day: int, facts: Struct, days: DayArrays) -> None:
     """One day of the pan: move on in time, estimate, judge and learn, then say how it stands."""
     state, row, note = model.state[0], days.rows[-1], days.notes[-1]

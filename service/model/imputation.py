@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evolving.compiled import kernel
+from evolving.compiled import inlined, kernel
 from service.model import parameters as p
 from service.model.arrays import Floats, add_scaled, assign
 from service.model.channels import CLEARNESS, N_CHANNELS, RAIN, RH, TMAX, TMIN
@@ -80,7 +80,7 @@ def observe(weather: Gaussian, variable: int, value: float) -> None:
             add_scaled(covariance[other], covariance[variable], -slope)
 
 
-@kernel
+@inlined
 def uncertainty(weather: Gaussian, variable: int) -> float:
     """Today's variance of a variable: zero once it is observed."""
     if weather.observed[variable]:

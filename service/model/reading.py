@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import kernel
+from evolving.compiled import inlined, kernel
 from service.model import drift, learning, quality, totals
 from service.model import parameters as p
 from service.model.arrays import Struct, rounded
@@ -23,7 +23,7 @@ def edited(facts: Struct, value_mm: float) -> float:
     return float(value_mm / facts.edit_value if facts.action == Action.ADJUST.value else value_mm)
 
 
-@kernel
+@inlined
 def take_reading(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
     """Judge the reading of the table's last day, give its days their values, and learn from it."""
     state, row, note = pan.state[0], table.rows[-1], table.notes[-1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evolving.compiled import kernel
+from evolving.compiled import inlined, kernel
 from service.model import channels as ch
 from service.model import imputation, latitude, sensors, terms, wind_run
 from service.model import parameters as p
@@ -60,7 +60,7 @@ def prior(site: Site, n_extras: int) -> Weather:
     return Weather(state, wind, instruments, extras, imputation.prior(n_extras), *space)
 
 
-@kernel
+@inlined
 def screen(
     weather: Weather,
     day: int,
@@ -104,7 +104,7 @@ def screen(
             measured[-1, N_CHANNELS + extra] = math.nan
 
 
-@kernel
+@inlined
 def _screen_channel(
     weather: Weather,
     channel: int,
@@ -141,7 +141,7 @@ def _screen_channel(
     imputation.observe(gaussian, variable, value)
 
 
-@kernel
+@inlined
 def describe(
     weather: Weather, day: int, measured: Floats, used: Struct, note: Struct, out: Floats
 ) -> None:
@@ -185,7 +185,7 @@ def _note_weather(used: Struct, day: Channels, elevation_m: float) -> None:
     used.solar_mj_m2, used.elevation_m = day.clearness * used.top_solar_mj_m2, elevation_m
 
 
-@kernel
+@inlined
 def _phased_in(weather: Weather) -> Channels:
     """Today's channels, with a new sensor moved towards what had been guessed in its place.
 
@@ -202,7 +202,7 @@ def _phased_in(weather: Weather) -> Channels:
     return _channels(variables)
 
 
-@kernel
+@inlined
 def learn(weather: Weather, note: Struct, flags: int) -> None:
     """Learn how the described day's weather hangs together."""
     state, gaussian = weather.state[0], weather.gaussian

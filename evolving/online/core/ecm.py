@@ -13,14 +13,14 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import inner_loop
+from evolving.compiled import inlined
 from evolving.online.core.rule_base import Clusters, Floats
 
 IDLE_SAMPLES_PER_CLUSTER = 32
 """At the cap, a cluster may be replaced once it has been idle for this many times the cap."""
 
 
-@inner_loop
+@inlined
 def find_nearest(clusters: Clusters, premise: Floats) -> int:
     """Fill in `distances`, and list the `nearest` in order. Return how many are listed."""
     n_clusters, n_inputs = int(clusters.size[0]), len(clusters.scales)
@@ -47,7 +47,7 @@ def find_nearest(clusters: Clusters, premise: Floats) -> int:
     return n_listed
 
 
-@inner_loop
+@inlined
 def _least(values: Floats, n: int) -> int:
     """Where the least of the first `n` values is."""
     best, least = 0, math.inf
@@ -58,7 +58,7 @@ def _least(values: Floats, n: int) -> int:
     return best
 
 
-@inner_loop
+@inlined
 def absorb(clusters: Clusters, premise: Floats) -> int:
     """One step of ECM, after `find_nearest`. Return the cluster that it founded, or -1."""
     n_clusters, distances, radii = int(clusters.size[0]), clusters.distances, clusters.radii
@@ -89,7 +89,7 @@ def absorb(clusters: Clusters, premise: Floats) -> int:
     return founded
 
 
-@inner_loop
+@inlined
 def _vacancy(clusters: Clusters) -> int:
     """A free place for a cluster, or else that of the longest idle if it is stale, or else -1."""
     n_clusters = int(clusters.size[0])

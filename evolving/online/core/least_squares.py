@@ -15,11 +15,11 @@ Bierman, G. J. (1977). Factorization Methods for Discrete Sequential Estimation,
 
 from __future__ import annotations
 
-from evolving.compiled import inner_loop, kernel
+from evolving.compiled import inlined, kernel
 from evolving.online.core.rule_base import Floats
 
 
-@inner_loop
+@inlined
 def dot(coefficients: Floats, terms: Floats) -> float:
     """βᵀz, over as many of the terms as have a coefficient. NumPy's is slower for so few."""
     total = 0.0
@@ -28,7 +28,7 @@ def dot(coefficients: Floats, terms: Floats) -> float:
     return total
 
 
-@inner_loop
+@inlined
 def _decorrelated(factors: Floats, j: int, terms: Floats) -> float:
     """Element j of L z: what term j says that the terms before it do not."""
     total: float = terms[j]

@@ -10,7 +10,7 @@ Every value must be finite. For each of the few nearest rules j, at distance dâ±
 
 from __future__ import annotations
 
-from evolving.compiled import inner_loop, kernel
+from evolving.compiled import inlined, kernel
 from evolving.online.core import ecm, least_squares
 from evolving.online.core.rule_base import Floats, RuleBase
 
@@ -34,7 +34,7 @@ def learn(base: RuleBase, premise: Floats, terms: Floats, y: float, weight: floa
     evolve(base, premise, terms, y, weight)
 
 
-@inner_loop
+@inlined
 def fire(base: RuleBase, premise: Floats) -> int:
     """Find the nearest rules, and give them `shares` that sum to one. Return how many there are."""
     n_nearest, shares, total = ecm.find_nearest(base.clusters, premise), base.shares, 0.0
@@ -50,7 +50,7 @@ def fire(base: RuleBase, premise: Floats) -> int:
     return n_nearest
 
 
-@inner_loop
+@inlined
 def blend(base: RuleBase, n_nearest: int, terms: Floats) -> float:
     """Equation (2), after `fire`."""
     total = 0.0
@@ -60,7 +60,7 @@ def blend(base: RuleBase, n_nearest: int, terms: Floats) -> float:
     return total
 
 
-@inner_loop
+@inlined
 def firing_strength(base: RuleBase, rule: int, premise: Floats) -> float:
     """Equation (1): the product of a rule's triangular memberships."""
     scales, centres = base.clusters.scales, base.clusters.centres
@@ -70,13 +70,13 @@ def firing_strength(base: RuleBase, rule: int, premise: Floats) -> float:
     return strength
 
 
-@inner_loop
+@inlined
 def closeness(distance: float) -> float:
     """The weight 1 - d."""
     return max(1.0 - distance, MIN_CLOSENESS)
 
 
-@inner_loop
+@inlined
 def teach(base: RuleBase, rule: int, terms: Floats, y: float, weight: float) -> None:
     """Have one rule learn a sample."""
     least_squares.update(
@@ -91,7 +91,7 @@ def teach(base: RuleBase, rule: int, terms: Floats, y: float, weight: float) -> 
     )
 
 
-@inner_loop
+@inlined
 def evolve(base: RuleBase, premise: Floats, terms: Floats, y: float, weight: float) -> int:
     """After the nearest rules are found, take ECM's step. Return the rule it founded, or -1."""
     parent = base.clusters.nearest[0] if base.inherit and base.clusters.size[0] else -1

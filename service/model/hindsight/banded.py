@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from evolving.compiled import inner_loop, kernel
+from evolving.compiled import inlined, kernel
 from service.model.arrays import Floats, add_scaled
 
 
@@ -54,12 +54,12 @@ def invert(factor: Floats, inverse: Floats) -> None:
             inverse[row, step] = total * reciprocal
 
 
-@inner_loop
+@inlined
 def _width(band: Floats, row: int) -> int:
     return int(min(band.shape[1], len(band) - row))
 
 
-@inner_loop
+@inlined
 def _scale(values: Floats, factor: float) -> None:
     for i in range(len(values)):
         values[i] *= factor
