@@ -56,7 +56,8 @@ def encode_estimates(station: str, rows: NDArray[np.void]) -> Iterator[Message]:
         fields["date"] = date = _iso_text(fields["date"])
         fields["source"] = _SOURCES[fields["source"]]
         fields["flags"] = _flag_names(fields["flags"])
-        yield f"{station}/{date}".encode(), orjson.dumps(fields)
+        # A copy, since what orjson returns holds on to 4 kB however short it is.
+        yield f"{station}/{date}".encode(), b"%b" % orjson.dumps(fields)
 
 
 def decode_estimates(values: Sequence[bytes]) -> NDArray[np.void]:

@@ -1,8 +1,14 @@
 """The pieces in which a record is stored.
 
 Format 2 is `PANFILL`, a version byte, and one Zstandard frame with a checksum. The frame holds a
-line of JSON, which is all that most pieces need. A year's piece goes on with its entries: the
-`RANK` of each, and then the values field by field, as little-endian doubles.
+line of JSON, which is all that most pieces need. A year's piece goes on with its entries, field
+by field and little-endian, in three arrays:
+
+1. each field of `RANK`, as 64-bit differences from the entry before;
+2. the values, as 16-bit counts of tenths, or the lowest count for a value that is no such thing;
+3. those other values, as doubles.
+
+The first two are shuffled, so that every number's first byte comes before any second byte.
 """
 
 from __future__ import annotations
@@ -14,6 +20,7 @@ from typing import Any
 import numpy as np
 import orjson
 import zstandard
+from numpy.typing import NDArray
 
 from service.errors import PanfillError
 from service.record.edits import Edit
@@ -22,6 +29,8 @@ from service.record.entries import RANK, Entries, Origin, text_code
 VERSION = 2
 _START = b"PANFILL" + bytes([VERSION])
 _MAX_BYTES = 1 << 24  # above the fullest year that the limits of a record allow
+_RANK_FIELDS = RANK.names or ()
+_NOT_TENTHS = -(1 << 15)
 
 
 class StorageError(PanfillError):
@@ -57,14 +66,36 @@ def opened(piece: bytes) -> Iterator[tuple[Any, memoryview]]:
 def pack_entries(entries: Entries) -> bytes:
     ranks, values, fields, texts = entries
     header = {"entries": len(ranks), "fields": fields, "donors": sorted(texts.values())}
-    return seal(header, ranks.tobytes(), values.astype("<f8", copy=False).tobytes("F"))
+    steps = np.array([ranks[name] for name in _RANK_FIELDS], "<i8")
+    steps[:, 1:] = steps[:, 1:] - steps[:, :-1]
+    flat = values.astype("<f8", copy=False).ravel("F")
+    counts = np.rint(flat.clip(-3000, 3000) * 10)
+    is_tenths = counts / 10 == flat
+    tenths = np.where(is_tenths, counts, _NOT_TENTHS).astype("<i2")
+    return seal(header, _shuffled(steps), _shuffled(tenths), flat[~is_tenths].tobytes())
 
 
 def unpack_entries(piece: bytes) -> Entries:
     with opened(piece) as (header, body):
-        ranks, fields = np.frombuffer(body, RANK, header["entries"]), tuple(header["fields"])
-        values = np.frombuffer(body[ranks.nbytes :], "<f8").reshape(len(fields), len(ranks)).T
-        return Entries(ranks, values, fields, {text_code(text): text for text in header["donors"]})
+        count, fields = header["entries"], tuple(header["fields"])
+        steps = _unshuffled(body, "<i8", len(_RANK_FIELDS) * count)
+        tenths = _unshuffled(body[steps.nbytes :], "<i2", len(fields) * count)
+        ranks, flat = np.empty(count, RANK), tenths / 10
+        for name, column in zip(_RANK_FIELDS, steps.reshape(-1, count).cumsum(1), strict=True):
+            ranks[name] = column
+        flat[tenths == _NOT_TENTHS] = np.frombuffer(body[steps.nbytes + tenths.nbytes :], "<f8")
+        texts = {text_code(text): text for text in header["donors"]}
+        return Entries(ranks, flat.reshape(len(fields), count).T, fields, texts)
+
+
+def _shuffled(numbers: NDArray[np.integer]) -> bytes:
+    return numbers.view(np.uint8).reshape(-1, numbers.itemsize).tobytes("F")
+
+
+def _unshuffled(data: memoryview, kind: str, count: int) -> NDArray[np.integer]:
+    size = np.dtype(kind).itemsize
+    planes = np.frombuffer(data, np.uint8, size * count).reshape(size, count)
+    return np.stack(list(planes), axis=1).view(kind).ravel()
 
 
 def pack_edit(edit: Edit, origin: Origin) -> bytes:

@@ -1,17 +1,18 @@
-"""What a station has published, in 24 bytes a day: enough to tell which rows now differ."""
+"""What a station has published, in 8 bytes a day: enough to tell which rows now differ."""
 
 from __future__ import annotations
 
-import bisect
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from service.record.entries import join_rows
 from service.record.estimate import ESTIMATE
-from service.station.status import SUMMARY, Status, Tally, status_from, summarise
+from service.station.status import RECENT_DAYS, SUMMARY, Status, Tally, status_from, summarise
 
-_TALLY_DAYS = 512  # a tally is kept after every so many days, so a status never reads them all
+_DIGEST_BITS = 44  # which leaves room for the day, until the year 3405
+_SETTLE_DAYS = 32  # fewer are not worth a tally
 
 
 def _field_bits() -> NDArray[np.uint64]:
@@ -26,10 +27,12 @@ _FIELD_BITS = _field_bits()
 _WEIGHTS = np.random.default_rng(0).integers(1 << 64, size=len(_FIELD_BITS), dtype=np.uint64) | 1
 
 
-def _digests(rows: NDArray[np.void]) -> NDArray[np.uint64]:
+def _digests(rows: NDArray[np.void]) -> NDArray[np.int64]:
+    """Each row's day, and below it a hash of the row."""
     words = np.ascontiguousarray(rows).view(np.uint64).reshape(-1, len(_FIELD_BITS)) & _FIELD_BITS
     # Round numbers differ in their high bits only, most of which a product would push out.
-    return (words ^ (words >> 32)) @ _WEIGHTS
+    hashes = ((words ^ (words >> 32)) @ _WEIGHTS) >> (64 - _DIGEST_BITS)
+    return rows["date"].astype(np.int64) << _DIGEST_BITS | hashes.view(np.int64)
 
 
 class ChangedRows(NamedTuple):
@@ -43,43 +46,40 @@ NO_CHANGES = ChangedRows(np.empty(0, ESTIMATE), np.empty(0, np.int32))
 
 
 class Published:
-    """A digest and a summary of every published row, in date order."""
+    """A digest of every published row, a tally of the settled ones, and a summary of the rest."""
 
     def __init__(self) -> None:
-        self._days, self._digests, self._length = np.empty(0, SUMMARY), np.empty(0, np.uint64), 0
-        self._tallies = [Tally()]
+        self._digests = np.empty(0, np.int64)  # in date order
+        self._settled, self._unsettled = Tally(), np.empty(0, SUMMARY)
 
     def replace(self, start_day: int, rows: NDArray[np.void]) -> ChangedRows:
-        """Put these rows in place of all from `start_day` on."""
-        start, days, digests = self._place(start_day), summarise(rows), _digests(rows)
+        """Put these rows in place of all from `start_day` on: only unsettled ones, or every one."""
+        kept = self._unsettled[: np.searchsorted(self._unsettled["day"], start_day)]
+        start, digests = len(self._digests) - len(self._unsettled) + len(kept), _digests(rows)
+        if start and self._digests[0] >> _DIGEST_BITS >= start_day:
+            start, self._settled = 0, Tally()
         changes = NO_CHANGES._replace(rows=rows)
-        if start < self._length:
-            old_days = self._days["day"][start : self._length].copy()
-            places = np.minimum(np.searchsorted(old_days, days["day"]), len(old_days) - 1)
-            is_gone = np.ones(len(old_days), bool)
-            is_gone[places[old_days[places] == days["day"]]] = False
-            changes = ChangedRows(rows[self._digests[start + places] != digests], old_days[is_gone])
-        self._length = start + len(rows)
-        if self._length > len(self._days):
-            self._grow(start)
-        self._days[start : self._length], self._digests[start : self._length] = days, digests
-        del self._tallies[start // _TALLY_DAYS + 1 :]
+        if len(old := self._digests[start:]):
+            old_days, days = old >> _DIGEST_BITS, digests >> _DIGEST_BITS
+            places = np.minimum(np.searchsorted(old_days, days), len(old) - 1)
+            is_gone = np.ones(len(old), bool)
+            is_gone[places[old_days[places] == days]] = False
+            changes = ChangedRows(rows[old[places] != digests], old_days[is_gone].astype(np.int32))
+        self._digests = np.concatenate([self._digests[:start], digests])
+        self._unsettled = join_rows([kept, summarise(rows)])
         return changes
+
+    def settle(self, day: int) -> None:
+        """Note that the rows before this day will only ever be replaced all together."""
+        count = int(np.searchsorted(self._unsettled["day"], day)) - RECENT_DAYS
+        if count >= _SETTLE_DAYS:
+            self._settled = self._settled.then(self._unsettled[:count])
+            self._unsettled = self._unsettled[count:].copy()
 
     def status(self, latest: np.void | None) -> Status:
         """The status as of the record's last row, which silent ones may follow."""
-        days = self._days[: 0 if latest is None else self._place(latest["date"].astype(int) + 1)]
-        n_whole = len(days) // _TALLY_DAYS
-        for block in range(len(self._tallies) - 1, n_whole):
-            self._tallies.append(self._tallies[-1].then(days[block * _TALLY_DAYS :][:_TALLY_DAYS]))
-        return status_from(self._tallies[n_whole].then(days[n_whole * _TALLY_DAYS :]), days, latest)
-
-    def _place(self, day: int) -> int:
-        # NumPy's own search would first copy the whole column.
-        return bisect.bisect_left(self._days["day"], day, hi=self._length)
-
-    def _grow(self, n_kept: int) -> None:
-        room = self._length + self._length // 32 + 32
-        days, digests = np.empty(room, SUMMARY), np.empty(room, np.uint64)
-        days[:n_kept], digests[:n_kept] = self._days[:n_kept], self._digests[:n_kept]
-        self._days, self._digests = days, digests
+        days = self._unsettled[:0]
+        if latest is not None:
+            last_day = latest["date"].astype(int)
+            days = self._unsettled[: np.searchsorted(self._unsettled["day"], last_day, "right")]
+        return status_from(self._settled.then(days), days, latest)

@@ -12,6 +12,7 @@ from service.model.forward import Model
 from service.record.days import Days
 from service.record.entries import join_rows
 from service.record.estimate import ESTIMATE
+from service.record.reading import MAX_PAN_DAYS
 
 BEGINNING = -(1 << 30)  # a day before every record
 
@@ -41,6 +42,11 @@ class RewindableModel:
         self._was_rewound = was_rewound
         self._model, self.next_day, self._first_day = model, BEGINNING, BEGINNING
         self._checkpoints: list[Checkpoint] = []
+
+    @property
+    def settled_before(self) -> int:
+        """The earliest day whose row this model can give again, by a rewind or a revision."""
+        return (self._checkpoints[0].day if self._checkpoints else self.next_day) - MAX_PAN_DAYS
 
     def rewind(self, changed_day: int) -> int:
         """Go back far enough for a change to this day to take effect, and return `next_day`.

@@ -61,7 +61,9 @@ class Station:
             rows = join_rows([rows, model.preview(*record.days(model.next_day, through))])
         self._model, self._record, self._basis = model, record, basis
         self._stretches, self._through = outline.stretches, through
-        return self._published.replace(start_day, rows)
+        changes = self._published.replace(start_day, rows)
+        self._published.settle(model.settled_before)
+        return changes
 
     def status(self) -> Status:
         """How the station stood at its last `update`."""

@@ -101,7 +101,7 @@ def status_of(rows: NDArray[np.void]) -> Status:
 
 
 def status_from(overall: Tally, days: NDArray[np.void], latest: np.void | None) -> Status:
-    """A status from the tally and the `SUMMARY` of all days, and the last one's `ESTIMATE`."""
+    """A status from the tally of all days, the latest ones' `SUMMARY` and the last's `ESTIMATE`."""
     flags = Flag.UNCALIBRATED if latest is None else int(latest["flags"])
     shifted = latest if flags & Flag.SHIFTED else None
     return Status(

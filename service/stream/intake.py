@@ -60,11 +60,34 @@ class Rejection(NamedTuple):
 
 @dataclass
 class Batch:
-    """Some messages, sorted out for a worker."""
+    """Those of a batch's messages that its worker passes on."""
 
-    own: dict[str, list[Accepted]] = field(default_factory=dict)  # by station
     strays: list[Accepted] = field(default_factory=list)  # of other workers' stations
     rejections: list[Rejection] = field(default_factory=list)
+
+    def sort_out(
+        self, records: Iterable[ConsumerRecord], topics: JobTopics, held: Container[int]
+    ) -> Iterator[tuple[str, list[Accepted]]]:
+        """The messages of stations in these state partitions, by station. The rest stay here."""
+        by_key, readings = defaultdict(list), topics.readings.name
+        for record in records:
+            by_key[record.key or None].append(record)
+        # One key at a time, since a parsed message takes ten times the room.
+        for same_key in by_key.values():
+            by_station: dict[str, list[Accepted]] = defaultdict(list)
+            for record in same_key:
+                origin = record.timestamp, record.partition, record.offset
+                if record.topic != readings:
+                    origin = _origin(record) or origin
+                if isinstance(parsed := parse(record, origin), Accepted):
+                    by_station[parsed.message.station].append(parsed)
+                else:
+                    self.rejections.append(parsed)
+            for station, accepted in by_station.items():
+                if partition_for(station.encode(), topics.state.partitions) in held:
+                    yield station, accepted
+                else:
+                    self.strays += accepted
 
 
 def parse(record: ConsumerRecord, origin: Origin) -> Accepted | Rejection:
@@ -83,25 +106,6 @@ def parse(record: ConsumerRecord, origin: Origin) -> Accepted | Rejection:
     if why := too_early(message, origin[0], _sent_ms(origin[0])):
         return Rejection(record, origin, Reason.FUTURE_DATE, why)
     return Accepted(message, origin, record)
-
-
-def sort_out(records: Iterable[ConsumerRecord], topics: JobTopics, held: Container[int]) -> Batch:
-    """For a worker that holds these state partitions."""
-    batch, readings = Batch(), topics.readings.name
-    by_station: dict[str, list[Accepted]] = defaultdict(list)
-    for record in records:
-        origin = record.timestamp, record.partition, record.offset
-        parsed = parse(record, origin if record.topic == readings else _origin(record) or origin)
-        if isinstance(parsed, Accepted):
-            by_station[parsed.message.station].append(parsed)
-        else:
-            batch.rejections.append(parsed)
-    for station, accepted in by_station.items():
-        if partition_for(station.encode(), topics.state.partitions) in held:
-            batch.own[station] = accepted
-        else:
-            batch.strays += accepted
-    return batch
 
 
 def merge(
@@ -132,7 +136,8 @@ def passed_on(batch: Batch, topics: JobTopics) -> Iterator[Outgoing]:
         return
     limit = int(topics.rejected.settings.get("max.message.bytes", _DEFAULT_LIMIT_BYTES))
     room = max(0, min(limit, MAX_REJECTED_BYTES) - _HEADROOM_BYTES)
-    for record, (timestamp, partition, offset), reason, detail in batch.rejections:
+    in_order = sorted(batch.rejections, key=lambda each: each.origin[1:])
+    for record, (timestamp, partition, offset), reason, detail in in_order:
         facts = {
             "reason": reason,
             "detail": detail[:_MAX_DETAIL],

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
 
 from service.stream import clients, intake, topics, transactions
 from service.stream.clients import Outgoing
@@ -55,12 +56,13 @@ class Processing:
     def step(self, inputs: Inputs, stop: Event) -> None:
         """Handle the next batch, and whatever else is due. If stopped, commit none of it."""
         # A batch should dwarf the pieces that are stored for its stations.
-        records = inputs.take(min(max(30_000, 20 * len(self.telemetry.statuses)), 100_000))
+        records = inputs.take(min(max(30_000, 20 * len(self.telemetry.statuses)), 60_000))
         if records is None:
             return
         self.telemetry.working(MAX_STEP_S)
-        batch = intake.sort_out(records, self.topics, self.partitions.keys())
-        changed = self._merge(batch)
+        batch = intake.Batch()
+        changed, taken = self._merge(records, batch), len(records)
+        del records  # the output can use their memory
         self._note_date()
         published, output = self._publish(stop, caught_up=inputs.caught_up)
         if stop.is_set():
@@ -73,7 +75,7 @@ class Processing:
             output += intake.passed_on(batch, self.topics)
             self.commit(self.partitions, (changed | published).values(), output)
             self.commits += 1
-            self._report(batch, len(records), published.values())
+            self._report(batch, taken, published.values())
         self.telemetry.working(clients.TIMEOUT_S)
         self.telemetry.show_lag(inputs.lag)
 
@@ -93,10 +95,10 @@ class Processing:
     def _number(self, station: str) -> int:
         return topics.partition_for(station.encode(), self.topics.state.partitions)
 
-    def _merge(self, batch: intake.Batch) -> dict[str, HeldStation]:
-        """The stations whose records the batch changes."""
+    def _merge(self, records: list[ConsumerRecord], batch: intake.Batch) -> dict[str, HeldStation]:
+        """The stations whose records these messages change."""
         changed = {}
-        for name, accepted in batch.own.items():
+        for name, accepted in batch.sort_out(records, self.topics, self.partitions.keys()):
             partition = self.partitions[self._number(name)]
             station = partition.stations.get(name) or HeldStation(name, self.job)
             if station.merge(accepted, batch.rejections):

@@ -35,6 +35,7 @@ from service.stream.state import (
 log = logging.getLogger(__name__)
 
 _MODEL_CODE = {"service": ("physics", "record", "model", "station", "compare"), "evolving": ("",)}
+_LONG_PIECES = 10  # and so about as many years
 
 
 @dataclass
@@ -70,13 +71,7 @@ class Restorer:
             work.partitions[number] = self._open(partition)
         if old:
             self._upgrade(work, {number: stored[number] for number in old})
-        with ThreadPoolExecutor(self.job.threads) as pool:
-            restored = (each for n in stored for each in work.partitions[n].stations.values())
-            list(
-                pool.map(
-                    lambda each: None if stop.is_set() else each.resume(work.revision), restored
-                )
-            )
+        self._resume([each for n in stored for each in work.partitions[n].stations.values()], stop)
         for number in numbers:
             for name, station in work.partitions[number].stations.items():
                 work.telemetry.show_station(name, station.status, failed=False)
@@ -84,6 +79,21 @@ class Restorer:
         count = sum(len(work.partitions[number].stations) for number in numbers)
         took_s = time.monotonic() - began
         log.info("Holding partitions %s: restored %d stations in %.1f s", numbers, count, took_s)
+
+    def _resume(self, stations: list[HeldStation], stop: Event) -> None:
+        revision = self.revision
+
+        def resume(station: HeldStation) -> None:
+            if not stop.is_set():
+                station.resume(revision)
+
+        # Threads gain little on short records, and memory that they took is not used again.
+        with ThreadPoolExecutor(self.job.threads) as pool:
+            long = pool.map(resume, [s for s in stations if s.header.pieces >= _LONG_PIECES])
+            for station in stations:
+                if station.header.pieces < _LONG_PIECES:
+                    resume(station)
+            list(long)
 
     def _read(self, numbers: list[int]) -> dict[int, StoredPartition]:
         if not numbers:

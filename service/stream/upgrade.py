@@ -76,7 +76,7 @@ class Upgrade:
         for records in self._batches(ends):
             # A worker may hold a sixth of the stations, and a key spares it parsing the others.
             own = (r for r in records if not r.key or self._number(r.key) in partitions)
-            for name, accepted in intake.sort_out(own, self.topics, partitions).own.items():
+            for name, accepted in intake.Batch().sort_out(own, self.topics, partitions):
                 station = self._station(partitions[self._number(name.encode())], name)
                 intake.merge(station.record, accepted, before_upgrade=True)
                 station.pack()
@@ -107,7 +107,6 @@ class Upgrade:
             station = self._station(partition, name)
             if self._is_cut:
                 _make_up(station, estimates.pop(name, {}), _snapshot(stored, name))
-                _leave_older_days(station)
         return [(output.name, None, key, None, place.partition) for key in sorted(patches)]
 
     def _number(self, key: bytes) -> int:
@@ -129,14 +128,6 @@ class Upgrade:
                     yield batch
                     batch = []
         yield batch
-
-
-def _leave_older_days(station: HeldStation) -> None:
-    """A comparator carries nothing over, so its scores from before the cut are left to stand."""
-    stretches = station.record.stretches
-    days = station.header.published_days()
-    older = [day for day in days if not stretches or day < stretches[0][0]]
-    station.header.mark(older, published=False)
 
 
 class _Snapshot(NamedTuple):

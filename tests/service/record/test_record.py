@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from service.errors import PanfillError
 from service.record import merging, storage
 from service.record.days import Action
+from service.record.entries import Entries, Kind, unranked
 from service.record.estimate import ESTIMATE, Flag, Source
 from service.record.reading import MAX_EXTRAS, WEATHER_FIELDS, date_of
 from service.record.record import Record
@@ -17,6 +18,7 @@ from tests.support.messages import record_of, sent
 from tests.support.records import made_up_record
 
 DAY = "2020-03-01"
+INT64 = st.integers(-(2**63), 2**63 - 1)
 
 
 def laid_out(record):
@@ -253,6 +255,20 @@ def test_a_record_survives_its_pieces_and_its_table():
     assert Record.unpack(pieces) == record != record_of(month)
     record.add(sent(*pan(5.0, date="2021-03-11")))
     assert list(record.pack()) == ["2021"]
+
+
+@given(
+    st.lists(
+        st.tuples(st.floats() | st.integers(-40_000, 40_000).map(lambda n: n / 10), INT64, INT64),
+        min_size=1,
+    )
+)
+def test_a_piece_keeps_every_digit(rows):
+    values, timestamps_ms, offsets = map(np.array, zip(*rows, strict=True))
+    ranks = unranked(np.arange(len(rows)) - 3, Kind.PLAIN)
+    ranks["timestamp_ms"], ranks["offset"] = timestamps_ms, offsets
+    entries = Entries(ranks, np.stack([values, values[::-1]], axis=1), ("pan_mm", "x_a"), {})
+    np.testing.assert_equal(storage.unpack_entries(storage.pack_entries(entries)), entries)
 
 
 def test_any_damage_to_a_piece_is_refused():

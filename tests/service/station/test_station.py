@@ -256,6 +256,16 @@ def test_a_station_is_filled_to_yesterday_for_90_days(today, published, through)
     assert silent_through(100, today, published) == through
 
 
+def test_the_status_outlasts_late_readings_however_far_back_they_reach():
+    follower, late = Follower(), [1820, 3, 1500, 1100, 1300, 700]
+    follower.take(sent(TABLE.drop(index=late)))
+    for row in late:
+        follower.take(sent(TABLE.iloc[[row]].assign(pan_mm=9.0, pan_days=1)))
+        for ours, theirs in zip(follower.station.status(), status_of(follower.rows), strict=True):
+            assert ours == pytest.approx(theirs, nan_ok=True)
+    assert_same(follower, with_pan(late, 9.0))
+
+
 def test_the_status_is_that_of_the_rows():
     follower = Follower(with_pan(TABLE.index[-100:], TABLE.pan_mm * 1.4))
     days, status = follower.days, follower.station.status()
