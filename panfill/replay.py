@@ -17,11 +17,10 @@ from service.model.settings import Settings
 from service.stream.connection import PARTITIONS, Connection, StreamError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     import pandas as pd
 
     from service.record.edits import Edit
+    from service.stream.parallel import ParallelSender
 
 _PLAIN_GAP_SHARE = 0.3  # of readings; with fewer after a gap, the others show what one day is
 
@@ -63,10 +62,30 @@ def replay(
     if (files and synthetic) or not (files or synthetic or reading.edits):
         raise typer.BadParameter("give FILE..., --edits FILE or --synthetic STATIONS")
 
-    from simulators.faults import inject, parse_fault
-    from simulators.replay import paced
+    from service.stream.parallel import ParallelSender
 
-    faults = [parse_fault(text) for text in fault or ()]
+    with closing(ParallelSender(connection, partitions)) as sender:
+        table, edits = _gather(files, reading, synthetic, fault or [])
+        _send(sender, table, edits, speed)
+
+    from service.files.notes import counted
+
+    sent = []
+    if table is not None:
+        stations = counted(table["station"].nunique(), "station")
+        sent.append(f"{counted(len(table), 'reading')} of {stations}")
+    if reading.edits:
+        sent.append(counted(len(edits), "edit"))
+    say(f"Sent {' and '.join(sent)} to {connection.topic('readings')}.")
+
+
+def _gather(
+    files: list[Path] | None, reading: ReadOptions, synthetic: int | None, fault: list[str]
+) -> tuple[pd.DataFrame | None, list[Edit]]:
+    """The readings, in the order in which they are to be sent, and the edits."""
+    from simulators.faults import inject, parse_fault
+
+    faults = [parse_fault(text) for text in fault]
     table = None
     if synthetic:
         from simulators.synthetic import network
@@ -75,42 +94,34 @@ def replay(
     elif files:
         given = read(files, reading)
         table, reading = inject(given.table, faults), given.options
-    stations = [] if table is None else list(table["station"].unique())
     edits = []
     if reading.edits:
         from service.files.edits import read_edits
 
+        stations = [] if table is None else list(table["station"].unique())
         edits = read_edits(reading.edits, options=reading, stations=stations)
     if files:
         _refuse_ambiguous(given.table, edits)
-
-    n_readings, tables = (0, ()) if table is None else (len(table), paced(table, speed))
-    _send(connection, partitions, edits, tables, len(edits) + n_readings)
-
-    from service.files.notes import counted
-
-    sent = [f"{counted(n_readings, 'reading')} of {counted(len(stations), 'station')}"]
-    sent = sent * (table is not None) + [counted(len(edits), "edit")] * bool(reading.edits)
-    say(f"Sent {' and '.join(sent)} to {connection.topic('readings')}.")
+    return table, edits
 
 
 def _send(
-    connection: Connection,
-    partitions: int,
-    edits: list[Edit],
-    tables: Iterable[pd.DataFrame],
-    total: int,
+    sender: ParallelSender, table: pd.DataFrame | None, edits: list[Edit], speed: float | None
 ) -> None:
     from service.record.messages import encode_edit, encode_readings
-    from service.stream.send import Sender
+    from simulators.replay import paced
 
-    with closing(Sender(connection, partitions)) as sender, progress("Sending", total) as advance:
+    n_readings, parts = (0, ()) if table is None else (len(table), paced(table, speed))
+    total = len(edits) + n_readings
+    with progress("Sending", total) as advance:
+        sender.flush()  # which waits for the connections
         try:
             sender.send(map(encode_edit, edits))  # first, so that no day is published without them
             advance(len(edits))
-            for table in tables:
-                sender.send(encode_readings(table))
-                advance(len(table))
+            for part in parts:
+                sender.send(encode_readings(part))
+                advance(len(part))
+            sender.flush()
         except StreamError as error:
             raise StreamError(
                 f"{error}. Gave up after sending {sender.sent:,} of {total:,} messages: run the "

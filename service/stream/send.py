@@ -7,13 +7,16 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from kafka import KafkaProducer, errors
 
-from service.record.edits import Edit
-from service.record.messages import Message, encode_edit
 from service.stream import clients, topics
 from service.stream.connection import PARTITIONS, Connection, StreamError
+
+if TYPE_CHECKING:
+    from service.record.edits import Edit
+    from service.record.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -79,5 +82,7 @@ class Sender:
 
 def send_edits(connection: Connection, edits: Sequence[Edit]) -> None:
     """Send edits for someone who is waiting: one attempt, and `StreamError` if it fails."""
+    from service.record.messages import encode_edit  # a sending process is spared NumPy
+
     with closing(Sender(connection, patience_s=0)) as sender:
         sender.send(map(encode_edit, edits))

@@ -1,8 +1,9 @@
 """Whoever sends the readings, wherever they land and in whatever order, the result is the same."""
 
+import json
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pandas as pd
 import pytest
@@ -166,6 +167,16 @@ def test_a_flood_of_huge_messages_is_taken_a_little_at_a_time(site, monkeypatch)
     worker = serve(site)
     assert counted(worker, "messages") == 90
     assert worker.telemetry.registry.get_sample_value("panfill_commit_seconds_count") >= 6
+
+
+def test_replay_sends_each_stations_days_once_and_in_order(site):
+    table = history(3)
+    table.to_csv(path := site.folder / "records.csv", index=False)
+    site.run("replay", path, "--speed", "1000")
+    dates = defaultdict(list)
+    for record in site.records("readings"):
+        dates[record.key.decode()].append(pd.Timestamp(json.loads(record.value)["date"]))
+    assert dates == {name: list(days) for name, days in table.groupby("station")["date"]}
 
 
 def test_six_messages_a_century_apart_publish_six_rows(site):
