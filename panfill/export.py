@@ -53,11 +53,10 @@ def export(
     if first > last:
         raise typer.BadParameter("it is before --from.", param_hint="--to")
 
-    from panfill.filling import all_edits
-    from service.files.edits import write_edits
     from service.files.notes import counted
     from service.files.provenance import Provenance, option_texts
     from service.files.results import write_readings
+    from service.record.tables import all_edits
 
     stored = _read(connection)
     chosen = _chosen(stored, station)
@@ -81,6 +80,8 @@ def export(
         write_readings(chosen, readings, first, last)
         say(f"Wrote the readings to {readings}.")
     if edits:
+        from service.files.edits import write_edits
+
         trail = [edit for edit in all_edits(chosen) if edit.first <= last and edit.last >= first]
         write_edits(trail, edits)
         say(f"Wrote {counted(len(trail), 'edit')} to {edits}.")
@@ -114,12 +115,12 @@ def _filled(
     live: bool,
     through: date | None,
 ) -> list[Filled]:
+    needs_model = through or outputs.sums or outputs.spells or outputs.database
+    if live and not needs_model:
+        return _published(connection, stored, chosen)
+
     from panfill.filling import fill_stations
 
-    if live and not (
-        through or outputs.sums or outputs.spells or outputs.database
-    ):  # which the topic cannot give
-        return _published(connection, stored, chosen)
     # In the final series, any station may be a chosen one's neighbour.
     filled = fill_stations(chosen if live else stored.records, stored.settings, live, through)
     return [each for each in filled if each.name in chosen]

@@ -55,11 +55,12 @@ def fill(
     given = read(files, reading)
 
     from panfill import filling
+    from service.record.tables import all_edits
 
     records = filling.edited_records(given)
     stations = filling.fill_stations(records, settings, live, through)
     filling.refuse_ambiguous(stations)
-    provenance, edits = None, filling.all_edits(records)
+    provenance, edits = None, all_edits(records)
     if report or outputs.need_provenance:
         options = {"live": live, "through": through, **outputs.options}
         provenance = filling.provenance_of(given, settings, **options)

@@ -58,10 +58,6 @@ def idle_edits(records: Mapping[str, Record], options: ReadOptions) -> str | Non
     return f"some edits lie outside their station's record, and change nothing: {some(idle, 3)}"
 
 
-def all_edits(records: Mapping[str, Record]) -> list[Edit]:
-    return [edit for name in sorted(records) for edit in records[name].edits]
-
-
 def fill_stations(
     records: Mapping[str, Record], settings: Settings, live: bool, through: date | None
 ) -> list[Filled]:

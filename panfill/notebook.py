@@ -149,7 +149,8 @@ def validate_fills(
     `seed` decides where the gaps fall, and `repeats` how often others are drawn. Other options
     are those of `fill_gaps`.
     """
-    from panfill.filling import all_edits, validate_stations
+    from panfill.filling import validate_stations
+    from service.record.tables import all_edits
 
     if not (isinstance(seed, int) and isinstance(repeats, int) and seed >= 0 and repeats >= 1):
         raise PanfillError("seed must be a whole number from 0, and repeats one from 1")

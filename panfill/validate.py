@@ -45,10 +45,11 @@ def validate(
 
     import orjson
 
-    from panfill.filling import all_edits, edited_records, provenance_of, validate_stations
+    from panfill.filling import edited_records, provenance_of, validate_stations
     from service.files.notes import some
     from service.files.write import write_table
     from service.network.validation import MIN_READINGS, network_means
+    from service.record.tables import all_edits
 
     records = edited_records(given)
     edits = all_edits(records)

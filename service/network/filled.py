@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from service.model.sensor_faults import SensorFault
 from service.model.spells import Spell
 from service.record.days import Site
+
+if TYPE_CHECKING:  # to write a series needs no model
+    from service.model.sensor_faults import SensorFault
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,10 @@ def records_of(table: pd.DataFrame, edits: Iterable[Edit] = ()) -> dict[str, Rec
     return records
 
 
+def all_edits(records: Mapping[str, Record]) -> list[Edit]:
+    return [edit for name in sorted(records) for edit in records[name].edits]
+
+
 def add_edits(records: Mapping[str, Record], edits: Iterable[Edit]) -> None:
     """Give a table's edits to those of the records that they name, ranked in the table's order."""
     for place, edit in enumerate(edits):

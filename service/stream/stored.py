@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from kafka import KafkaAdminClient, errors
+from kafka import KafkaAdminClient, TopicPartition, errors
 from numpy.typing import NDArray
 
 from service.model.settings import Settings
@@ -86,11 +86,14 @@ def read_live(
     """These stations' `ESTIMATE` rows by date, from each day's latest message."""
     topic, wanted = connection.topic("estimates"), {station.encode() for station in stations}
     found: dict[str, NDArray[np.void]] = {}
-    with clients.explaining(connection):
-        places = clients.ask(connection, lambda admin: topics.partitions_of(admin, [topic]))
-        if not places:
+
+    def find_ends(admin: KafkaAdminClient) -> dict[TopicPartition, int]:
+        if not (places := topics.partitions_of(admin, [topic])):
             raise StreamError(f"there is no topic {topic}: `panfill serve` will publish it again")
-        ends = clients.ask(connection, lambda admin: topics.ends_of(admin, places))
+        return topics.ends_of(admin, places)
+
+    with clients.explaining(connection):
+        ends = clients.ask(connection, find_ends)
         with clients.consumer(connection, max_partition_fetch_bytes=FETCH_BYTES) as consumer:
             for place, end in ends.items():  # one at a time, since messages take far more room
                 latest: dict[bytes, bytes | None] = {}
