@@ -32,7 +32,7 @@ def _digests(rows: NDArray[np.void]) -> NDArray[np.int64]:
     words = np.ascontiguousarray(rows).view(np.uint64).reshape(-1, len(_FIELD_BITS)) & _FIELD_BITS
     # Round numbers differ in their high bits only, most of which a product would push out.
     hashes = ((words ^ (words >> 32)) @ _WEIGHTS) >> (64 - _DIGEST_BITS)
-    return rows["date"].astype(np.int64) << _DIGEST_BITS | hashes.view(np.int64)
+    return np.asarray(rows["date"].astype(np.int64) << _DIGEST_BITS | hashes.view(np.int64))
 
 
 class ChangedRows(NamedTuple):

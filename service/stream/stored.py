@@ -101,7 +101,14 @@ def read_live(
                 for records in clients.read_to(consumer, {place: end}):
                     latest |= {record.key or b"": record.value for record in records}
                     advance(len(records))
-                found |= _decoded(latest, wanted)
+                here = _decoded(latest, wanted)
+                if moved := sorted(found.keys() & here.keys()):
+                    raise StreamError(
+                        f"{topic} has the estimates of {moved[0]} on two partitions, as after "
+                        "partitions are added: delete the topic, and `panfill serve` will publish "
+                        "it again"
+                    )
+                found |= here
     return found
 
 

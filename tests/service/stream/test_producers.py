@@ -12,6 +12,7 @@ from kafka import KafkaProducer
 
 from service.record.messages import encode_readings
 from service.stream import clients, inputs, partition, topics
+from service.stream.connection import StreamError
 from service.stream.stored import read_stored
 from tests.support.kafka import wait_until
 from tests.support.stream import (
@@ -177,6 +178,15 @@ def test_replay_sends_each_stations_days_once_and_in_order(site):
     for record in site.records("readings"):
         dates[record.key.decode()].append(pd.Timestamp(json.loads(record.value)["date"]))
     assert dates == {name: list(days) for name, days in table.groupby("station")["date"]}
+
+
+def test_a_station_on_two_partitions_of_the_estimates_is_not_exported_in_part(site):
+    send(site, history(1))
+    serve(site)
+    last = site.records("estimates")[-1]
+    produce(site, [(last.key, last.value)], "estimates", (last.partition + 1) % 6)
+    with pytest.raises(StreamError, match="on two partitions"):
+        published(site)
 
 
 def test_six_messages_a_century_apart_publish_six_rows(site):
