@@ -25,6 +25,8 @@ from service.record.reading import day_of
 from service.record.record import Record
 from service.record.tables import add_edits, records_of
 
+_LEAST_AMBIGUOUS = 4  # fewer such readings are no habit to ask about, and are only flagged
+
 
 class NothingToValidateError(PanfillError):
     """No station has enough readings to hide some."""
@@ -73,7 +75,7 @@ def fill_stations(
 
 def refuse_ambiguous(stations: Iterable[Filled]) -> None:
     """Stop where a record cannot tell totals from single days, and the user can be asked."""
-    if doubtful := [station for station in stations if station.ambiguous]:
+    if doubtful := [station for station in stations if _n_ambiguous(station) >= _LEAST_AMBIGUOUS]:
         rows = doubtful[0].rows
         first, last = rows["date"][rows["flags"] & Flag.AMBIGUOUS > 0][[0, -1]]
         raise RecordError(
@@ -82,6 +84,11 @@ def refuse_ambiguous(stations: Iterable[Filled]) -> None:
             f"({first} to {last} at {doubtful[0].name}). Say which with --pan-days 1 or "
             "--pan-days since-last, or add a pan_days column."
         )
+
+
+def _n_ambiguous(station: Filled) -> int:
+    flags = station.rows["flags"][station.rows["pan_days"] > 0]
+    return int((flags & Flag.AMBIGUOUS > 0).sum()) if station.ambiguous else 0
 
 
 def validate_stations(

@@ -55,7 +55,12 @@ _SPREAD = struct(
     upper_sd="f8",
 )
 # Of the log ratio of readings to PenPan, were they single days or were they totals.
-_RATIOS = struct(count="f8", sums=("f8", 2), squares=("f8", 2))
+_RATIOS = struct(
+    count="f8",
+    sums=("f8", 2),
+    squares=("f8", 2),
+    intervals=("i4", LEARNED_DAYS),  # how many readings came so many days after the one before
+)
 _QUALITY = struct(
     repeated_mm="f8",
     repeats="i8",

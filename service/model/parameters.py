@@ -24,6 +24,7 @@ FAULT_EVIDENCE = 20.0  # judged: log odds at which it is reported as stuck or re
 FAULT_REPEATS = 6.0  # judged: the fewest repeats in such a report
 DAY_EVIDENCE = 4.0  # judged: the most that one day's disagreement with other channels adds
 CALM_EVIDENCE = 1.0  # judged: what each further day of exactly no wind adds
+SEIZED_SHARE = 0.05  # judged: wind below this share of the usual counts as none at all
 FOG_EVIDENCE = 0.4  # judged: what each further day of saturation or of no sun adds
 REPEAT_CHANCE = 0.3  # judged: that a repeated value comes again, until the station shows otherwise
 REPEAT_RATE = 0.02  # judged: how quickly that chance is learned
@@ -74,6 +75,7 @@ HABIT_KEPT = 0.93  # fitted: what a habit keeps of its past at each gap
 SURE = 0.9  # judged: how likely a reading's length must be for the model to learn from it
 PENPAN_LOG_SD = (0.17, 0.3, 0.45)  # judged: pan over PenPan, with wind, without it, with no weather
 CLEAR_EVIDENCE = 4.0  # judged: log odds that settle whether a pan gives totals or single days
+RARE_INTERVAL = 0.2  # judged: a longer interval that makes up less than this share may be lost rows
 ANCHOR_READINGS = 10  # judged: readings of known length that settle it too
 
 # Doubtful readings

@@ -16,19 +16,20 @@ _WEATHER_WAIT_DAYS = 64  # a pan that has had no weather for this long can still
 
 
 @kernel
-def edited(facts: Struct, value_mm: float) -> float:
-    """A value after the day's edit. Without hindsight, an adjustment of unknown size rejects it."""
-    if facts.action == Action.REJECT.value:
+def edited(action: int, ratio: float, value_mm: float) -> float:
+    """A value after its edit. Without hindsight, an adjustment of unknown size rejects it."""
+    if action == Action.REJECT.value:
         return math.nan
-    return float(value_mm / facts.edit_value if facts.action == Action.ADJUST.value else value_mm)
+    return float(value_mm / ratio if action == Action.ADJUST.value else value_mm)
 
 
 @inlined
 def take_reading(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
     """Judge the reading of the table's last day, give its days their values, and learn from it."""
     state, row, note = pan.state[0], table.rows[-1], table.notes[-1]
-    is_set, vouched = facts.action == Action.SET.value, _is_vouched(facts)
-    note.reading_mm = facts.edit_value if is_set else edited(facts, facts.observed_mm)
+    is_set, vouched = facts.action == Action.SET.value, _is_vouched(facts.action)
+    reading_mm = edited(facts.action, facts.edit_value, facts.observed_mm)
+    note.reading_mm = facts.edit_value if is_set else reading_mm
     note.visited = is_set or not math.isnan(facts.observed_mm)
     stated = vouched or facts.pan_days > 0
     if not stated and quality.is_day_off(state.quality, day, row, note.reading_mm):
@@ -78,7 +79,8 @@ def take_reading(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
 @kernel
 def take_month(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
     """Share the total of the month that ends today among its unread days, and learn from it."""
-    state, total_mm = pan.state[0], edited(facts, facts.month_mm)
+    state, action = pan.state[0], facts.month_action
+    total_mm = edited(action, facts.month_value, facts.month_mm)
     month = _last(table, _day_of_month(day))
     unread = False
     for i in range(len(month.rows)):
@@ -86,15 +88,15 @@ def take_month(pan: Pan, day: int, facts: Struct, table: DayArrays) -> None:
     if math.isnan(total_mm) or not unread:
         return
     state.revised = max(state.revised, len(month.rows))
-    if not _is_believed(month, total_mm, False, _is_vouched(facts)):
+    if not _is_believed(month, total_mm, False, _is_vouched(action)):
         return
     teaches = _can_teach(state, day, month)
-    source = Source.EDITED.value if facts.action == Action.ADJUST.value else Source.SPLIT.value
+    source = Source.EDITED.value if action == Action.ADJUST.value else Source.SPLIT.value
     totals.share(month.rows, month.notes, total_mm, source)
     state.last_reading_day = state.last_visit_day = day
     if teaches:
         state.n_plain_learned += 1
-        learning.learn(pan, day, month.rows, month.notes, total_mm, _is_vouched(facts))
+        learning.learn(pan, day, month.rows, month.notes, total_mm, _is_vouched(action))
 
 
 @kernel
@@ -113,8 +115,8 @@ def fill_unread(facts: Struct, row: Struct, note: Struct) -> None:
 
 
 @kernel
-def _is_vouched(facts: Struct) -> bool:
-    return bool(facts.action == Action.ACCEPT.value or facts.action == Action.SET.value)
+def _is_vouched(action: int) -> bool:
+    return bool(action == Action.ACCEPT.value or action == Action.SET.value)
 
 
 @kernel
@@ -127,12 +129,16 @@ def _judge_gap(state: Struct, days: DayArrays) -> tuple[int, bool, bool]:
     """The days that a reading after a gap covers, whether to learn it, and whether none can say."""
     n_days = len(days.rows)
     if n_days <= p.LONGEST_INFERRED_DAYS:
-        totals.weigh_against_physics(state.ratios, days.notes)
+        usual_days = totals.usual_days(state.ratios, n_days)
+        if usual_days == n_days:
+            totals.weigh_against_physics(state.ratios, days.notes)
         if not totals.is_anchored(state):
             evidence = totals.evidence_for_totals(state.ratios, days.notes[-1])
             ambiguous = abs(evidence) < p.CLEAR_EVIDENCE
             # A new model is easily misled, so at first it learns only what is beyond doubt.
             sure = not ambiguous or state.ratios.count > p.CALIBRATED_READINGS
+            if evidence > 0 and usual_days < n_days:
+                return totals.likelier_days(days.rows, days.notes, usual_days), False, ambiguous
             return n_days if evidence > 0 else 1, sure, ambiguous
     n_days, sure = totals.infer_days(state, days.rows, days.notes)
     return n_days, sure, False

@@ -82,6 +82,29 @@ def _likelihood(rows: Structs, notes: Structs, n_days: int) -> float:
 
 
 @kernel
+def usual_days(ratios: Struct, n_days: int) -> int:
+    """Count an interval between readings. Return it, or the observers' usual one if it is a hole.
+
+    Where rows are lost, a total covers less than its gap, which would speak falsely against totals.
+    """
+    intervals, usual, count = ratios.intervals, n_days, 0
+    intervals[n_days] += 1
+    for days in range(len(intervals)):
+        count += intervals[days]
+        if intervals[days] > intervals[usual]:
+            usual = days
+    is_rare = intervals[n_days] < p.RARE_INTERVAL * count
+    return usual if is_rare and usual < n_days and 2 * intervals[usual] > count else n_days
+
+
+@kernel
+def likelier_days(rows: Structs, notes: Structs, usual: int) -> int:
+    """Whether the reading after a hole covers all of it, or only the usual days."""
+    whole = _likelihood(rows, notes, len(rows)) > _likelihood(rows, notes, usual)
+    return len(rows) if whole else usual
+
+
+@kernel
 def weigh_against_physics(ratios: Struct, notes: Structs) -> None:
     """Note how a reading after a gap compares with PenPan for its own day, and for all of them."""
     own_mm, all_mm = p.PAN_COEFFICIENT * notes[-1].penpan_mm, 0.0

@@ -123,7 +123,10 @@ def _screen_channel(
         least_sd = _FIRST_YEAR_SD if sensor.days < YEAR_DAYS or channel == ch.WIND else _LEAST_SD
         sd = max(math.sqrt(imputation.uncertainty(gaussian, variable)), least_sd)
         surprise = (value - gaussian.today[variable]) / sd
-        reason = sensors.check(sensor, channel, day, weather.fields[sensor.column], surprise)
+        received = weather.fields[sensor.column]
+        if channel == ch.WIND and sensor.value < p.SEIZED_SHARE * _physical(gaussian.mean, channel):
+            received = 0.0  # a seized anemometer still twitches
+        reason = sensors.check(sensor, channel, day, received, surprise)
         if reason:
             # Back to the fault's first day, or to where an earlier day has marked it from.
             for row in range(

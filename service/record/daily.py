@@ -13,7 +13,7 @@ from service.record.entries import WITHDRAWN, Entries
 from service.record.estimate import Flag
 from service.record.merging import is_row
 from service.record.outline import Span, last_days, stated_values
-from service.record.reading import WEATHER_FIELDS
+from service.record.reading import WEATHER_FIELDS, date_of
 
 
 def lay_out(
@@ -54,6 +54,7 @@ def lay_out(
         if field == "pan_mm":
             actions, facts["edit_value"] = of_field.in_force(dates)
             facts["action"] = actions
+            _edit_months(days, merged, of_field)
         elif field in channels:
             actions = _edit_weather(days, dates, channels.index(field), of_field)
         elif field in columns:
@@ -102,6 +103,23 @@ def _add_months(days: Days, months: Entries, channels: tuple[str, ...]) -> None:
     facts["flags"][lasts[was_replaced]] |= Flag.CORRECTED.value
     was_serviced = np.isin(firsts, places) & (months.column("pan_serviced") > 0)
     facts["flags"][firsts[was_serviced]] |= Flag.SERVICED.value
+
+
+def _edit_months(days: Days, merged: Entries, edits: FieldEdits) -> None:
+    """Give a month's total the edits of the days that it stands for: those without a reading."""
+    read_days = merged.ranks["day"][merged.ranks["daily"] & np.isfinite(merged.column("pan_mm"))]
+    for end in np.flatnonzero(~np.isnan(days.facts["month_mm"])):
+        last = days.first_day + int(end)
+        dates = np.arange(last + 1 - date_of(last).day, last + 1)
+        actions, values = edits.in_force(dates)
+        is_read = np.isin(dates, read_days) | (actions == Action.SET)
+        for action in (Action.REJECT, Action.ADJUST, Action.ACCEPT):
+            if (actions[~is_read] == action).any():
+                days.facts["month_action"][end] = action
+                days.facts["month_value"][end] = np.where(
+                    actions == Action.ADJUST, values, 1
+                ).mean()
+                break
 
 
 def _edit_weather(

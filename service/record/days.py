@@ -37,12 +37,14 @@ DAY = np.dtype(
         ("month_mm", "f8"),  # on a month's last day, its total from a monthly row; otherwise NaN
         ("carried_mm", "f8"),  # a fill carried over from format 1; otherwise NaN
         ("edit_value", "f8"),  # of a SET or ADJUST edit of the pan; NaN if it has none
+        ("month_value", "f8"),  # the same for `month_mm`
         ("wind_height_m", "f8"),
         ("accepted", "u8"),  # a bit for each weather column whose value an edit accepts or sets
         ("monthly", "u8"),  # a bit for each weather column whose value is its month's mean
         ("flags", "u4"),  # those that the record decides, such as CORRECTED and SERVICED
         ("pan_days", "u2"),  # as stated; 0 if it was not
         ("action", "u1"),  # the `Action` on the pan. Edits of weather are already applied.
+        ("month_action", "u1"),  # the `Action` on `month_mm`
     ],
     align=True,
 )
@@ -72,4 +74,4 @@ class Days(NamedTuple):
         return cls(first_day, _BLANK_DAY.repeat(n_days), weather)
 
 
-_BLANK_DAY = np.array([(*[math.nan] * 5, 2.0, 0, 0, 0, 0, Action.NONE)], DAY)
+_BLANK_DAY = np.array([(*[math.nan] * 6, 2.0, 0, 0, 0, 0, Action.NONE, Action.NONE)], DAY)

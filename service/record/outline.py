@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from service.record.days import Action
 from service.record.edits import FieldEdits
-from service.record.entries import Entries
+from service.record.entries import Entries, is_measured
 from service.record.merging import is_row
 from service.record.reading import EXTRA_PREFIX, SITE_FIELDS, SITE_RANGES
 
@@ -47,7 +47,12 @@ class Outline(NamedTuple):
         if not len(merged.ranks):
             return cls()
         firsts, lasts = _first_days(merged, edits), last_days(merged.ranks)
-        others = [(int(firsts[1:].min()), int(lasts[1:].max()))] if len(firsts) > 1 else []
+        n_first = 1 + _starts_with_split_row(merged)
+        rows = [
+            (int(firsts[part].min()), int(lasts[part].max()))
+            for part in (slice(n_first), slice(n_first, None))
+            if len(firsts[part])
+        ]
         stated: dict[str, NDArray[np.float64]] = {}
         for name, column in zip(merged.fields, merged.values.T, strict=True):
             if name in (*SITE_FIELDS, "donors") or name.startswith(EXTRA_PREFIX):
@@ -56,7 +61,7 @@ class Outline(NamedTuple):
                     stated[name] = values
         return cls(
             ((int(firsts.min()), int(lasts.max())),),
-            ((int(firsts[0]), int(lasts[0])), *others),
+            tuple(rows),
             float(stated["wind_height_m"][0]) if "wind_height_m" in stated else None,
             {name: float(stated[name][-1]) for name in SITE_FIELDS if name in stated},
             merged.texts[stated["donors"][-1]] if "donors" in stated else "",
@@ -92,6 +97,15 @@ class Outline(NamedTuple):
         if lone is None or lone == self.spans[0]:
             return self.spans
         return (lone, (self.first_rows[1][0], self.spans[0][1]), *self.spans[1:])
+
+
+def _starts_with_split_row(merged: Entries) -> bool:
+    """Whether the first two days are one row of a file, whose 9 am values go to the day before."""
+    first = merged.take(slice(2))
+    if len(first.ranks) < 2 or not first.ranks["daily"].all() or np.ptp(first.ranks["day"]) > 1:
+        return False
+    is_given = np.isfinite(first.columns(tuple(filter(is_measured, first.fields))))
+    return not is_given.all(axis=0).any()
 
 
 def _cover(*spans: Span) -> Span:

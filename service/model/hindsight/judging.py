@@ -42,8 +42,7 @@ class Judgement:
     def __init__(self, history: History) -> None:
         facts, live, day = history.facts, history.live, history.day
         flags, action = history.padded(live.rows["flags"]), history.padded(facts["action"])
-        factor = np.where(action == Action.ADJUST, history.padded(facts["edit_value"]), 1.0)
-        unsized, factor = np.isnan(factor), np.nan_to_num(factor, nan=1.0)
+        unsized = (action == Action.ADJUST) & np.isnan(history.padded(facts["edit_value"]))
         vouched = (action == Action.ACCEPT) | (action == Action.SET)
         stated = history.padded(facts["pan_days"]).astype(np.intp)
 
@@ -53,9 +52,11 @@ class Judgement:
         self.day_off = _days_off(observed_mm == 0, visited, ~vouched & (stated == 0))
         reading_mm[unsized] = observed_mm[unsized]
         reading_mm[self.day_off] = np.nan
-        month_mm = history.padded(facts["month_mm"], np.nan) / factor
+        month_action = history.padded(facts["month_action"])
+        factor = np.where(month_action == Action.ADJUST, history.padded(facts["month_value"]), 1.0)
+        month_mm = history.padded(facts["month_mm"], np.nan) / np.nan_to_num(factor, nan=1.0)
         visited = (visited & ~self.day_off) | ~np.isnan(month_mm)
-        month_mm[action == Action.REJECT] = np.nan
+        month_mm[month_action == Action.REJECT] = np.nan
 
         read, months = np.flatnonzero(~np.isnan(reading_mm)), np.flatnonzero(~np.isnan(month_mm))
         last, self.is_month = (
@@ -67,8 +68,10 @@ class Judgement:
         first = np.searchsorted(day, day[last] - n_days + 1)
         total_mm = np.append(reading_mm[read], month_mm[months]) * ((last - first + 1) / n_days)
         self.totals = Totals(first, last, total_mm)
-        self.vouched, self.unsized = vouched[last], unsized[last]
-        self.edited = (action[last] == Action.SET) | (action[last] == Action.ADJUST)
+        actions = np.append(action[read], month_action[months])
+        self.vouched = (actions == Action.ACCEPT) | (actions == Action.SET)
+        self.edited = (actions == Action.SET) | (actions == Action.ADJUST)
+        self.unsized = np.append(unsized[read], np.isnan(factor[months]))
 
         place = np.arange(len(day))
         opens = np.where(history.resumes | np.roll(visited, 1), place, 0)
@@ -91,7 +94,9 @@ class Judgement:
         self.ambiguous = open_ & (not self._anchored and bool(flags[judged[-1]] & Flag.AMBIGUOUS))
         if not self._anchored:
             if flags[judged[-1]] & Flag.INFERRED_TOTAL:
-                first[open_] -= self.gap[open_]
+                # After a hole in the record, the live model has found a total of the usual length.
+                days_before = history.padded(live.rows["pan_days"])[last].astype(np.intp) - 1
+                first[open_] -= np.where(days_before > 0, days_before.clip(0, gap), gap)[open_]
             self.teaches |= self.believed & self._may_teach & open_
 
     @property

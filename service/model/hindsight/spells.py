@@ -16,6 +16,7 @@ from service.model.hindsight import parameters as hp
 from service.model.hindsight.changes import WEEK, Change, find_changes
 from service.model.hindsight.imputation import Mask
 from service.model.hindsight.series import FinalSeries, Hindsight
+from service.model.hindsight.smoother import Index
 from service.model.sensor_faults import SensorFault
 from service.model.spells import Spell
 from service.record.days import Action
@@ -83,7 +84,7 @@ def with_spells(hindsight: Hindsight) -> Reviewed:
 
 def _changes(hindsight: Hindsight, overruled: Mask) -> Iterator[Change]:
     """The changes found, over whole totals, and with boxes cut where an edit has overruled days."""
-    owner = hindsight.observations.owner
+    owner, day = hindsight.observations.owner, hindsight.history.day
     for change in find_changes(hindsight.departures(), hindsight.level_variance):
         start = change.start
         while start and owner[start] >= 0 and owner[start - 1] == owner[start]:
@@ -95,9 +96,15 @@ def _changes(hindsight: Hindsight, overruled: Mask) -> Iterator[Change]:
         pieces = [days]
         for run in _runs(overruled[days], least_days=WEEK * hp.LEAST_SPELL_WEEKS):
             pieces[-1:] = pieces[-1][pieces[-1] < days[run][0]], days[run.stop :]
-        for piece in pieces:
+        for piece in (part for each in pieces for part in _within_limits(each, day)):
             if np.count_nonzero(owner[piece] >= 0) >= WEEK:
                 yield change._replace(start=int(piece[0]), stop=int(piece[-1]) + 1)
+
+
+def _within_limits(days: Index, dates: Index) -> list[Index]:
+    """A box's days, parted at any break in the record, and no more than two years of each part."""
+    parts = np.split(days, np.flatnonzero(np.diff(dates[days]) > 1) + 1)
+    return [part[: p.LONGEST_SPELL_DAYS] for part in parts]
 
 
 def _behind_alarms(hindsight: Hindsight, changes: list[Change]) -> Iterator[SensorFault]:
