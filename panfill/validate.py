@@ -45,15 +45,15 @@ def validate(
 
     import orjson
 
-    from panfill.filling import edited_records, provenance_of, validate_stations
+    from panfill import filling
     from service.files.notes import some
     from service.files.write import write_table
     from service.network.validation import MIN_READINGS, network_means
     from service.record.tables import all_edits
 
-    records = edited_records(given)
+    records = filling.edited_records(given)
     edits = all_edits(records)
-    table = validate_stations(given.table, edits, settings, live, seed, repeats)
+    table = filling.validate_stations(given.table, edits, settings, live, seed, repeats)
     if left_out := [name for name in records if name not in set(table["station"])]:
         note(f"Note: {some(left_out, 5)}: under {MIN_READINGS} daily readings, so not validated")
     stations = dict(list(table.groupby("station")))
@@ -64,8 +64,10 @@ def validate(
         show_table(_HEADER, _cells(rows))
     say("\nTotals: the error of a gap's total. Coverage: readings inside the 90 % interval.")
 
-    provenance = provenance_of(given, settings, live=live, seed=str(seed), repeats=repeats)
-    about = provenance.to_json([], edits)
+    if not (output or json):
+        return
+    provenance = filling.provenance_of(given, settings, live=live, seed=str(seed), repeats=repeats)
+    about = provenance.to_json(filling.fill_stations(records, settings, live, None), edits)
     if output:
         write_table(table, output, provenance=about)
     if json:

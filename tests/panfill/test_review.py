@@ -151,7 +151,9 @@ def test_parquet_says_what_it_was_made_from(invoke, save, tmp_path):
 
 def test_validate_prints_and_writes_what_the_python_call_gives(invoke, save, tmp_path):
     said = invoke("validate", save(RECORD), "--json", tmp_path / "v.json", "--seed", 4).stdout
-    written = pd.DataFrame(json.loads((tmp_path / "v.json").read_text())["results"])
+    document = json.loads((tmp_path / "v.json").read_text())
+    written = pd.DataFrame(document["results"])
+    assert len(document["provenance"]["stations"]) == written.station.nunique()
     pd.testing.assert_frame_equal(written, panfill.validate_fills(RECORD, seed=4).round(4))
     assert f" {written.rmse_mm[0]:.2f} " in said.splitlines()[3]
     with pytest.raises(panfill.PanfillError, match="needs 60 daily pan readings"):
