@@ -96,6 +96,10 @@ def read_options(
     timestamps: Annotated[
         Timestamps | None, _option("Which end of its interval a time marks. Default: end.")
     ] = None,
+    amounts: Annotated[
+        list[str] | None,
+        _option("Whether hourly rows hold a total: rain_mm=running, or =own.", "FIELD=KIND"),
+    ] = None,
     date_order: Annotated[DateOrder | None, _option("How to read 01/02/03 or 20001.")] = None,
     decimal: Annotated[DecimalMark | None, _option("The decimal mark.")] = None,
     station_name: Annotated[
@@ -129,6 +133,7 @@ def read_options(
         day_ends=day_ends.time() if day_ends else None,
         timezone=timezone,
         timestamps=timestamps,
+        amounts=_pairs(amounts, "--amounts"),
         missing=[*(missing or ())],
         date_order=date_order,
         decimal=decimal,

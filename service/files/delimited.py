@@ -70,7 +70,25 @@ def read_delimited(
             raise NoTableError(f"{origin} holds no table.") from None
         raise
     return Sheet(
-        origin, *rows, titles, below=below, short_lines=short, separator=separator, by_position=True
+        origin,
+        *rows,
+        titles,
+        below=below,
+        short_lines=short,
+        open_cell=_open_cell(text, separator, rows),
+        separator=separator,
+        by_position=True,
+    )
+
+
+def _open_cell(text: bytes, separator: str, rows: _Rows) -> tuple[int, int]:
+    """The line and column of the last cell, if nothing follows it to show that it is whole."""
+    if text[-1:] in b'\r\n"' + separator.encode() or not len(rows.lines):
+        return 0, 0
+    if (line := text.count(b"\n") + 1) != rows.lines[-1]:
+        return 0, 0
+    return line, max(
+        (i for i, each in enumerate(rows.cells.columns) if each[-1].is_valid), default=0
     )
 
 

@@ -8,6 +8,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from service.files.columns import DATE_PARTS, KEY_FIELDS
@@ -85,14 +86,27 @@ def _fields(layout: Layout) -> list[str]:
 
 
 def _sub_daily(sheet: Sheet, layout: Layout, rows: Part, clock: Clock, notes: Notes) -> Part:
-    sheet, values, untimed = replace(sheet, logged=True), dict(rows.values), np.isnan(clock.seconds)
+    sheet = replace(_without_cut_cell(sheet, notes), logged=True)
+    values, untimed = dict(rows.values), np.isnan(clock.seconds)
     header = (layout.headers("time") or layout.headers("date"))[0]
     _leave_out(sheet, header, untimed, "without a time", "Write times as 09:00.", notes)
     for name in _fields(layout):
         unit = find_unit(name, layout.units.get(name, ""))
-        column = f"{name} {unit.statistic}" if unit and unit.statistic else name
+        statistic = layout.amounts.get(name) or (unit and unit.statistic)
+        column = f"{name} {statistic}" if statistic else name
         values[column] = read_values(sheet, layout, name, rows, notes)
     return replace(rows, values=values).where((rows.stations >= 0) & ~untimed)
+
+
+def _without_cut_cell(sheet: Sheet, notes: Notes) -> Sheet:
+    """A logger ends every line. In other files, only a short last line shows that it was cut."""
+    line, index = sheet.open_cell
+    if not (line and (sheet.logged or line in sheet.short_lines)):
+        return sheet
+    header = sheet.cells.column_names[index]
+    notes.add(sheet.origin, f"left out {header} in line {line}, where the file seems cut short")
+    column = pc.if_else(sheet.lines == line, None, sheet.cells.column(index))
+    return replace(sheet, cells=sheet.cells.set_column(index, header, column))
 
 
 def _days(rows: Part, layout: Layout) -> list[Part]:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.files.dates import Dates
-from service.files.plausibility import Doubt, FieldValues
+from service.files.demand import FieldValues
+from service.files.plausibility import Doubt
 from service.model.parameters import CROSSED_C, CROSSED_PCT, TWILIGHT
 from service.record.reading import WEATHER_RANGES
 

@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 from service.files.columns import KEY_FIELDS, NAME_FACTS, is_extra
 from service.files.formats import OWN_KEYS, Format, formats_of, shipped_formats
 from service.files.notes import Notes, RecordError
-from service.files.options import Layout, ReadOptions
+from service.files.options import AMOUNTS, Layout, ReadOptions
 from service.files.packing import load
 from service.files.sheet import key
 from service.files.text import utf8_text
@@ -100,10 +100,12 @@ def _validated(kind: Any, value: Any, origin: str) -> Any:
 def _checked(layout: Layout, origin: str) -> Layout:
     units = [*layout.units.items(), *(pair for span in layout.spans for pair in span.units.items())]
     named = [name for name, _ in units] + layout.next_morning + layout.unsigned
+    named += layout.amounts
     named += [name for name in (*layout.keep, *layout.drop, *layout.zero_when_blank) if name != "*"]
     mapped = [name for name in layout.columns if not is_extra(name)]
     _refuse_unknown(mapped, KEY_FIELDS + VALUE_FIELDS, origin, "field")
     _refuse_unknown([name for name in named if not is_extra(name)], VALUE_FIELDS, origin, "field")
+    _refuse_unknown(layout.amounts.values(), AMOUNTS, origin, "kind of amount")
     _refuse_unknown(layout.site, SITE_FIELDS, origin, "station fact")
     _refuse_unknown(layout.from_titles, NAME_FACTS + SITE_FIELDS, origin, "station fact")
     for name, unit in units:

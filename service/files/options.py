@@ -15,6 +15,7 @@ DateOrder = Literal["dmy", "mdy", "ymd", "yyddd", "serial"]
 DecimalMark = Literal["point", "comma"]
 PanDays = Literal["1", "since-last"]
 Timestamps = Literal["end", "start"]
+AMOUNTS = ("own", "running")
 Codes = dict[str, dict[str, list[str | int | float]]]  # by field, then by its quality column
 
 
@@ -64,6 +65,8 @@ class Layout:
     day_ends, timezone, timestamps
         For rows within a day: when the pan is read, by which clock, and which end of its interval
         a row's time marks.
+    amounts
+        For such rows, whether a summed field holds each row's `own` amount or a `running` total.
     station_name, proper_name
         The station of a table without a station column, and what reports call it.
     site
@@ -96,6 +99,7 @@ class Layout:
     timezone: str | None = None
     timestamps: Timestamps | None = None
     from_titles: dict[str, list[str]] = field(default_factory=dict)
+    amounts: dict[str, str] = field(default_factory=dict)
 
     def under(self, other: Layout) -> Layout:
         """This layout with all that `other` says laid over it."""

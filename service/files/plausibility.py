@@ -13,15 +13,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.files.dates import Dates
-from service.files.units import UNITS, Unit, find_unit
-
-FieldValues = Mapping[str, NDArray[np.float64]]  # one station's, in date order
+from service.files.demand import (
+    FieldValues,
+    dry_days,
+    most_by_heat_mm,
+    most_by_sun_mm,
+    wind_driven_mm,
+)
+from service.files.units import PER_MONTH, UNITS, Unit, find_unit
 
 _RUN = 20  # values in a row, most of which must be out of place
 _FEWEST_PAN_READINGS = 10  # any fewer could all be unmarked totals
 _LONGEST_TOTAL_DAYS = 62  # after a longer gap, the pan was out of use
 _MOST_SPANS = 10  # that a message names
 _PROBES = np.array([100.0, 1000.0])  # two values tell whether two units are the same
+_FEWEST_DRY_DAYS = 15  # that prove a whole record to be in inches
+_SEASON_DAYS = 100  # in inches within a sound record. Fewer are a slip, for the model to flag.
+_WINDY_MS = 8.0  # few places have a median above this
+_FEWEST_WINDY_DAYS = 30
+_LEAST_PAN_SHARE = 0.7  # of what the wind alone would take. Real pans lose more than all of it.
+_MAX_MEAN_MM = 25.0  # no pan loses this much a day for a whole month
+_DESERT_MEAN_MM = 10.0  # only heat makes this a typical month's mean
+_MONSOON_MEAN_MM, _WET_MEAN_MM = 20.0, 8.0  # of rain
 _LAG_DAYS = (90, 1500)  # the fewest that can show a lag, and as many as it takes
 
 
@@ -106,10 +119,14 @@ def unit_doubts(
         if len(odd) and (unit := find_unit(sign.field, sign.unit)):
             few = sign.field == "pan_mm" and len(odd) < _FEWEST_PAN_READINGS
             plain = sign.field in mapped or not (sign.natural or few)
+            if sign.unit == "in" and not plain:
+                plain = _too_dry_for(values, odd, dry_days(columns)[present])
             spans = _spans(days, values, odd, unit)
             true_unit = _true_unit(sign, units.get(sign.field))
             text = _complaint(sign, days, values, spans, telling, true_unit, station)
             yield Doubt(sign.field, text, plain)
+    if "wind_ms" in columns:
+        yield from _wind_beyond_pan(dates, columns, units.get("wind_ms"), station)
     if {"tmax_c", "tmin_c"} <= columns.keys():
         spread = columns["tmax_c"] - columns["tmin_c"]
         if (spread < 0).sum() > max(2, (spread >= 0).sum()):
@@ -117,11 +134,65 @@ def unit_doubts(
             yield Doubt("tmin_c", text, True)
 
 
+def _too_dry_for(
+    pan_mm: NDArray[np.float64], odd: NDArray[np.intp], dry: NDArray[np.bool_]
+) -> bool:
+    """Whether the air rules out such small readings, in all of a record or for a season of it."""
+    throughout = np.mean(pan_mm > 1) < 0.02
+    return bool(dry[odd].sum() >= (_FEWEST_DRY_DAYS if throughout else _SEASON_DAYS))
+
+
+def _wind_beyond_pan(
+    dates: Dates, columns: FieldValues, read_in: str | None, station: str | None
+) -> Iterator[Doubt]:
+    """A doubt of a very windy record, which is plain if such wind would empty the pan faster."""
+    wind_ms = columns["wind_ms"][~np.isnan(columns["wind_ms"])]
+    if len(wind_ms) < _FEWEST_WINDY_DAYS or not _WINDY_MS < (usual := np.median(wind_ms)) <= 25:
+        return
+    pan_mm, least_mm = columns["pan_mm"] / _days_covered(dates, columns), wind_driven_mm(columns)
+    telling = (pan_mm > 1) & (least_mm > 2)
+    shares = pan_mm[telling] / least_mm[telling]
+    plain = len(shares) >= _FEWEST_WINDY_DAYS and bool(np.median(shares) < _LEAST_PAN_SHARE)
+    text = f"wind_ms is very high (median {usual:.3g})"
+    text += ", and the pan loses less than such a wind would take." if plain else "."
+    if _true_unit(_Sign("wind_ms", _WINDY_MS, 25, "km/h"), read_in):
+        option = shlex.quote(f"wind_ms=km/h{f'@{station}' if station else ''}")
+        text += f" If it is in km/h, add --unit {option}; it could also be 'knots' or 'mph'."
+    yield Doubt("wind_ms", text, plain)
+
+
+def monthly_sums(months: Dates, columns: FieldValues, units: Mapping[str, str]) -> Iterator[Doubt]:
+    """Doubts that months hold their sums, where daily means were expected."""
+    summed = {name for name, unit in units.items() if find_unit(name, unit) is PER_MONTH}
+    given = ~np.isnan(columns["pan_mm"])
+    if given.any() and "pan_mm" not in summed:
+        pan_mm, by_heat = columns["pan_mm"][given], most_by_heat_mm(columns)[given]
+        by_sun = most_by_sun_mm(months, columns)[given]
+        over = pan_mm > np.fmin(np.fmin(by_heat, by_sun), _MAX_MEAN_MM)
+        lasting = (over[2:] & over[1:-1] & over[:-2]).any()  # one month alone may be a slip
+        if np.isnan(by_heat).all() and np.median(pan_mm) > _DESERT_MEAN_MM:
+            yield _sums("pan_mm", months[given], pan_mm)
+        elif lasting or 2 * over.sum() >= len(over):
+            yield _sums("pan_mm", months[given][over], pan_mm[over])
+    given = ~np.isnan(rain_mm := columns.get("rain_mm", np.empty(0)))
+    most_mm = _WET_MEAN_MM if summed else _MONSOON_MEAN_MM
+    if given.any() and "rain_mm" not in summed and rain_mm[given].mean() > most_mm:
+        yield _sums("rain_mm", months[given], rain_mm[given])
+
+
+def _sums(field: str, months: Dates, values: NDArray[np.float64]) -> Doubt:
+    first, last = months[[0, -1]].astype("M8[M]")
+    text = (
+        f"a month's {field} looks like its total from {first} to {last} (median "
+        f"{np.median(values):.3g}), and not its daily mean. Say so with --unit {field}=mm/month."
+    )
+    return Doubt(field, text, True)
+
+
 def pan_beyond_heat(dates: Dates, columns: FieldValues) -> Iterator[Doubt]:
     """A doubt if the pan mostly loses more than any climate could take at such temperatures."""
     daily_mm = columns["pan_mm"] / _days_covered(dates, columns)
-    tmax_c = np.nan_to_num(columns.get("tmax_c", np.nan), nan=30)
-    excess_mm = daily_mm - np.maximum(4 + tmax_c / 2, 8)
+    excess_mm = daily_mm - np.nan_to_num(most_by_heat_mm(columns), nan=19).clip(8)
     if (excess_mm > 0).sum() > max(2, (excess_mm <= 0).sum()):
         text = f"pan_mm is too high for the weather (median {np.nanmedian(daily_mm):.3g})."
         yield Doubt("pan_mm", text, True)

@@ -42,6 +42,7 @@ class Sheet:
     line_word: str = "line"
     below: Sequence[Sequence[str]] = ()  # the rows between header and values, such as of units
     short_lines: Sequence[int] = ()  # those that lacked their last cells
+    open_cell: tuple[int, int] = (0, 0)  # the line and column of a cell that the text ends within
     separator: str = ""
     by_position: bool = False  # only its place in a row ties a value to its name
     remark: str = ""  # for any message that a column was not found

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from service.files.notes import Notes, RecordError, some
 from service.files.numbers import read_numbers
 from service.files.options import Layout
 from service.files.sheet import Sheet, distinct, key
+from service.model.hindsight.parameters import MOST_NAMED_DONORS
 from service.record.reading import SITE_FIELDS, SITE_RANGES
 
 Facts = dict[str, dict[str, Any]]  # by a station's identity, then by field, `donors` or `name`
@@ -48,6 +48,8 @@ def read_sites(sheet: Sheet, notes: Notes) -> Facts:
         notes.add(sheet.origin, f"ignored the columns {some(ignored, 40)}")
     names, codes = distinct(sheet.cells[found["station"]])
     facts: Facts = {identity(name): {} for name in names}
+    if found["donors"]:
+        _refuse_too_many_donors(sheet, found["donors"])
     for name in filter(found.get, ("donors", "name")):
         for station, text in _texts(sheet, found["station"], found[name]).items():
             facts[station][name] = text
@@ -70,10 +72,25 @@ def read_donors(sheet: Sheet, layout: Layout, stations: Collection[str]) -> Fact
     """The donors that a record's own column names."""
     if not (headers := layout.headers("donors")):
         return {}
+    _refuse_too_many_donors(sheet, headers[0])
     texts = _texts(sheet, *(layout.headers("station") or headers), *headers)
     if len(stations) == 1:
         texts = {station: text for station in stations for text in texts.values()}
     return {station: {"donors": text} for station, text in texts.items()}
+
+
+def _donor_names(text: str) -> list[str]:
+    return [*filter(None, map(str.strip, text.split(";")))]
+
+
+def _refuse_too_many_donors(sheet: Sheet, header: str) -> None:
+    texts, codes = distinct(sheet.cells[header])
+    counts = np.array([len({*_donor_names(text)}) for text in texts], np.int64)[codes]
+    if (over := counts > MOST_NAMED_DONORS).any():
+        raise RecordError(
+            f"{sheet.origin} {sheet.place(over)}: {header} names {counts.max()} stations, and "
+            f"the limit is {MOST_NAMED_DONORS}. Keep the nearest, or leave the cell empty."
+        )
 
 
 def _texts(sheet: Sheet, station_header: str, header: str) -> dict[str, str]:
@@ -105,7 +122,6 @@ def with_sites(table: pd.DataFrame, facts: Facts) -> pd.DataFrame:
         elif not np.isnan(values).all():
             table[name] = values[codes]
     if any("donors" in each for each in known):
-        lists = [re.findall(r"[^;\s][^;]*", each.get("donors", "")) for each in known]
-        donors = [";".join(map(str.strip, each)) or None for each in lists]
+        donors = [";".join(_donor_names(each.get("donors", ""))) or None for each in known]
         table["donors"] = pd.Categorical(donors).take(codes)
     return table

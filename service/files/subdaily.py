@@ -15,19 +15,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from service.files.merge import merge
-from service.files.notes import Notes, counted
-from service.files.options import Layout
+from service.files.notes import Notes, counted, first
+from service.files.options import AMOUNTS, Layout
 from service.files.part import UTC_OFFSET, Part, Values
+from service.files.running import Tally
 from service.files.times import DAY_S
 from service.record.reading import SITE_FIELDS, WEATHER_RANGES
 
 Seconds = NDArray[np.int64]
 
 _HOUR_S = 3600
-_COVERAGE = 0.9  # the share of a day that a field's values must stand for
+_COVERAGE = 0.9  # the share of a day that values must stand for, to give its mean or extremes
+_RATE_COVERAGE = 0.99  # of radiation in W/m², most of which comes in a few hours
 _DAILY_S = 20 * _HOUR_S  # values this far apart are whole days' already
 _LONGEST_S = 6 * _HOUR_S  # no sample stands for longer, unless all do
 _LONGEST_FOR_EXTREMES_S = 3 * _HOUR_S
+_LONGEST_DARK_GAP_S = 3 * _HOUR_S  # no daylight fits between two zeros this close
 _SIMILAR_STEPS = 1.5
 _NIGHT_MJ_M2 = -3.0  # pyranometers read a little below zero in the dark
 
@@ -61,8 +64,9 @@ def daily_parts(parts: Sequence[Part], spelling: Mapping[str, str], notes: Notes
     daily = []
     for station, own_parts in by_station.items():
         layout = own_parts[0].sub_daily or Layout()
+        origin = first(dict.fromkeys(part.origin for part in own_parts))
         tables = [merge(each, spelling) for each in _tables(_in_utc(own_parts, layout))]
-        days = pd.concat([_days(station, table, layout, notes) for table in tables])
+        days = pd.concat([_days(origin, station, table, layout, notes) for table in tables])
         days = days.groupby(level=0).first().dropna(how="all")
         if not layout.day_ends:
             notes.add(
@@ -125,7 +129,9 @@ def _step_s(part: Part) -> float:
     return usual_s if 2 * np.count_nonzero(steps == usual_s) > len(steps) else 0.0
 
 
-def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd.DataFrame:
+def _days(
+    origin: str, station: str, table: pd.DataFrame, layout: Layout, notes: Notes
+) -> pd.DataFrame:
     """One table's days, numbered from 1970."""
     times = table.date.to_numpy().view(np.int64)
     ends = layout.day_ends
@@ -135,38 +141,62 @@ def _days(station: str, table: pd.DataFrame, layout: Layout, notes: Notes) -> pd
     # On this clock a day runs from 0 to 24 h. It is named for the date that holds most of it.
     ahead_s = table.pop(UTC_OFFSET).to_numpy().astype(np.int64) - shift_s
     at_start = layout.timestamps == "start"
-    whole = _cover(times, ahead_s, at_start)
+    whole = _cover(times, ahead_s, at_start, *_weights_s(np.diff(times), at_start))
     days: dict[str, pd.Series[float]] = {}
     lacking = {}
     for column, values in table.iloc[:, 2:].items():
         name, _, statistic = str(column).partition(" ")
         statistic = statistic or _STATISTICS.get(name, "mean")
-        possible = _possible(station, name, values.to_numpy(), notes)
+        own = values.to_numpy()
+        if not (given := ~np.isnan(own)).any():
+            continue
+        if statistic in ("sum", "running"):
+            tally = Tally(own[given], (times + ahead_s)[given], -shift_s)
+            if statistic == "running" or tally.is_running(name, f"{origin}, station {station}"):
+                notes.add(station, f"took {name} for a running total; --amounts says otherwise")
+                own = np.full(len(own), np.nan)
+                own[given] = tally.amounts(_weights_s(np.diff(times[given]))[0])
+        statistic = "sum" if statistic in AMOUNTS else statistic
+        possible = _possible(station, name, own, notes)
         if not (given := ~np.isnan(possible)).any():
             continue
-        cover = whole
-        if not given.all():
-            cover, possible = _cover(times[given], ahead_s[given], at_start), possible[given]
-        enough = cover.shares >= _share_needed(name, cover, whole) - 1e-9
+        cover, possible = whole, possible[given]
+        if name == "solar_mj_m2" or not given.all():
+            weights_s, usual_s = _weights_s(np.diff(times[given]), at_start)
+            if statistic == "sum" and usual_s < _SIMILAR_STEPS * whole.usual_s:
+                weights_s = np.minimum(weights_s, whole.weights_s[given])  # not an empty row's too
+            if name == "solar_mj_m2":
+                weights_s = _across_the_dark(weights_s, times[given], possible, at_start)
+            cover = _cover(times[given], ahead_s[given], at_start, weights_s, usual_s)
+        enough = cover.shares >= _share_needed(name, statistic, cover, whole) - 1e-9
         lacking[name] = cover.days[~enough]
         for field, each in _wanted(name, statistic, cover, table):
             result = pd.Series(_reduce(each, possible, cover)[enough].round(6), cover.days[enough])
             days[field] = days[field].combine_first(result) if field in days else result
     if len(short := np.unique(np.concatenate([whole.days[:0], *lacking.values()]))):
         fields = ", ".join(name for name, each in lacking.items() if len(each))
-        first, last = short[[0, -1]].view("M8[D]")
-        what = f"{counted(len(short), 'day')} between {first} and {last}" if last > first else first
+        start, end = short[[0, -1]].view("M8[D]")
+        what = f"{counted(len(short), 'day')} between {start} and {end}" if end > start else start
         notes.add(station, f"the rows cover too little of {what} to give all of {fields}")
     return pd.DataFrame(days)
 
 
-def _share_needed(name: str, cover: _Cover, whole: _Cover) -> float:
+def _share_needed(name: str, statistic: str, cover: _Cover, whole: _Cover) -> float:
     if name in _REMARKS or whole.usual_s >= _DAILY_S:
         return 0
     if cover.usual_s >= _DAILY_S:  # once a day among more frequent rows
         each_morning = name in _READ_DAILY and (name == "pan_mm" or cover.usual_s == DAY_S)
         return 0 if each_morning else np.inf
-    return 1 if name == "pan_mm" else _COVERAGE
+    if statistic == "rate" and name == "solar_mj_m2":
+        return _RATE_COVERAGE
+    return 1 if statistic in ("sum", "rate") else _COVERAGE
+
+
+def _across_the_dark(weights_s: Seconds, times: Seconds, solar: Values, at_start: bool) -> Seconds:
+    """Rows that were lost in the night had no radiation to lose."""
+    gaps_s = np.diff(times)
+    dark_s = gaps_s * ((solar[1:] == 0) & (solar[:-1] == 0) & (gaps_s <= _LONGEST_DARK_GAP_S))
+    return np.maximum(weights_s, np.pad(dark_s, (0, 1) if at_start else (1, 0)))
 
 
 def _wanted(
@@ -194,9 +224,9 @@ def _possible(station: str, name: str, values: Values, notes: Notes) -> Values:
     return values
 
 
-def _cover(times: Seconds, ahead_s: Seconds, at_start: bool) -> _Cover:
-    weights_s, usual_s = _weights_s(np.diff(times)[:: -1 if at_start else 1])
-    weights_s = weights_s[:: -1 if at_start else 1]
+def _cover(
+    times: Seconds, ahead_s: Seconds, at_start: bool, weights_s: Seconds, usual_s: float
+) -> _Cover:
     ends = times + weights_s if at_start else times
     # An interval belongs to the day that holds its middle.
     day = np.maximum.accumulate((ends + ahead_s - (weights_s + 1) // 2) // DAY_S)
@@ -214,7 +244,7 @@ def _cover(times: Seconds, ahead_s: Seconds, at_start: bool) -> _Cover:
     return _Cover(starts, days, weights_s, shares, (end - begin) / DAY_S, usual_s)
 
 
-def _weights_s(gaps_s: Seconds) -> tuple[Seconds, float]:
+def _weights_s(gaps_s: Seconds, at_start: bool = False) -> tuple[Seconds, float]:
     """How long each value stands for, and the usual gap between values."""
     if not len(gaps_s):
         return np.ones(1, np.int64), 0.0
@@ -231,8 +261,9 @@ def _weights_s(gaps_s: Seconds) -> tuple[Seconds, float]:
     equal = np.diff(gaps_s) == 0
     three = np.pad(equal[1:] & equal[:-1], 2)
     steady = (three[2:] | three[1:-1] | three[:-2])[: len(gaps_s)]
-    weights_s = np.where(steady, gaps_s, np.minimum(gaps_s, int(limit_s))).clip(max=longest_s)
-    return np.append(weights_s[0], weights_s), usual_s
+    whole = steady | (gaps_s < _SIMILAR_STEPS * usual_s)  # a row that is a little late lost none
+    weights_s = np.where(whole, gaps_s, np.minimum(gaps_s, int(limit_s))).clip(max=longest_s)
+    return np.pad(weights_s, (0, 1) if at_start else (1, 0), "edge"), usual_s
 
 
 def _reduce(statistic: str, values: Values, cover: _Cover) -> Values:

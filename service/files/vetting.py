@@ -12,10 +12,11 @@ import pandas as pd
 
 from service.files.contents import Understood
 from service.files.dates import Dates
+from service.files.demand import FieldValues
 from service.files.impossible import impossible_values
 from service.files.names import identity
 from service.files.notes import Notes, RecordError, first, quoted, some
-from service.files.plausibility import Doubt, FieldValues, pan_beyond_heat, pan_lags, unit_doubts
+from service.files.plausibility import Doubt, monthly_sums, pan_beyond_heat, pan_lags, unit_doubts
 from service.files.sites import Facts
 from service.files.times import DAY_S
 from service.record.outline import MAX_GAP_DAYS
@@ -24,7 +25,6 @@ _YEAR = np.timedelta64(366, "D")
 _MOST_REFUSALS = 5
 _MOST_DAYS_PER_ROW = 50
 MAX_SPARSE_DAYS = 1_000_000  # in all, where there are more days to a row than that
-MAX_MEAN_MM = 25.0  # no pan loses this much a day for a whole month
 
 
 def stations(table: pd.DataFrame) -> Iterator[tuple[str, Dates, FieldValues]]:
@@ -53,12 +53,12 @@ def vet(table: pd.DataFrame, sheets: Sequence[Understood], trust: bool, notes: N
             columns = {"pan_mm": np.full(len(dates), np.nan), **columns}
             if monthly:
                 columns["pan_days"] = np.ones(len(dates))  # each is a daily mean
-                if problem := _problem_of_months(dates, columns):
+                if problem := _unfinished_month(dates):
                     refusals.setdefault(station, f"{where}: {problem}")
             else:
                 _note_timing(station, dates, columns, notes)
             name = station if len(sheets_of) > 1 else None
-            for _, text, plain in _doubts(name, dates, columns, own):
+            for _, text, plain in _doubts(name, dates, columns, own, bool(monthly)):
                 if plain and not trust:
                     problem = f"{where}: {text} If the values are right, add --trust-units."
                     refusals.setdefault(station, problem)
@@ -80,12 +80,17 @@ def refuse_mostly_gaps(table: pd.DataFrame) -> None:
 
 
 def _doubts(
-    station: str | None, dates: Dates, columns: FieldValues, sheets: Sequence[Understood]
+    station: str | None,
+    dates: Dates,
+    columns: FieldValues,
+    sheets: Sequence[Understood],
+    monthly: bool,
 ) -> list[Doubt]:
     """A wrong unit also makes values impossible, which then needs no doubt of its own."""
     mapped = {field for sheet in sheets for field in sheet.mapped}
     units = {field: unit for sheet in sheets for field, unit in sheet.layout.units.items()}
-    doubts = list(unit_doubts(dates, columns, mapped, units, station))
+    doubts = list(monthly_sums(dates, columns, units)) if monthly else []
+    doubts += unit_doubts(dates, columns, mapped, units, station)
     explained = {doubt.field for doubt in doubts if doubt.plain}
     doubts += [each for each in impossible_values(dates, columns) if each.field not in explained]
     if last := next(filter(None, (sheet.empty_last_column for sheet in sheets)), None):
@@ -108,17 +113,11 @@ def _refusal(refusals: dict[str, str], n_stations: int) -> str:
     return "\n".join(lines)
 
 
-def _problem_of_months(dates: Dates, columns: FieldValues) -> str | None:
+def _unfinished_month(dates: Dates) -> str | None:
     if (last := dates[-1].astype("M8[M]")) >= np.datetime64(date.today() + timedelta(1), "M"):
         return (
             f"the month {last} is not over, so its row cannot be the month's mean. "
             f"Remove the row, or add --to {dates[-1] - 1}."
-        )
-    pan_mm = columns["pan_mm"][~np.isnan(columns["pan_mm"])]
-    if len(pan_mm) and (typical_mm := np.median(pan_mm)) > MAX_MEAN_MM:
-        return (
-            f"a typical month has pan_mm of {typical_mm:.0f}, which looks like its total. "
-            "Say so with --unit pan_mm=mm/month."
         )
     return None
 

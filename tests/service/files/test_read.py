@@ -437,3 +437,69 @@ def test_a_faulty_table_of_stations_is_refused(stations, message, save, read_sav
 def test_a_station_may_have_donors_and_no_other_fact(save, read_saved):
     stations = save("station,donors,latitude\nElm,Oak\nOak,,\n", "stations.csv")
     assert read_saved(RECORD.assign(station="Elm"), stations=stations).table.donors[0] == "Oak"
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m", "%F"])
+@pytest.mark.parametrize(
+    ("sums", "facts"),
+    [
+        ([22, 14, 12, 19], {}),
+        ([9, 6, 7, 10], {"tmax_c": 3}),
+        ([9, 6, 7, 10], {"latitude": 60}),
+        ([5, 4, 4, 5, 6, 6, 9, 30, 60, 40], {}),
+    ],
+)
+def test_small_monthly_sums_are_not_taken_for_daily_means(sums, facts, spelling, read_saved):
+    dates = pd.date_range("1994-11", periods=len(sums), freq="ME").strftime(spelling)
+    months = pd.DataFrame({"date": dates, "pan_mm": sums, **facts})
+    with pytest.raises(RecordError, match=r"record.csv.*total from 199.*--unit pan_mm=mm/month"):
+        read_saved(months)
+    table = read_saved(months, units={"pan_mm": "mm/month"}).table
+    assert table.pan_mm[0] == pytest.approx(sums[0] / 30)
+
+
+def test_a_deserts_monthly_means_pass_and_sums_of_rain_do_not(read_saved):
+    dates = pd.period_range("1994-06", periods=4, freq="M")
+    months = pd.DataFrame({"date": dates, "pan_mm": [17, 19, 18, 14], "tmax_c": 43})
+    assert read_saved(months).table.pan_mm.tolist() == [17, 19, 18, 14]
+    with pytest.raises(RecordError, match="--unit rain_mm=mm/month"):
+        read_saved(months.assign(rain_mm=[40, 12, 70, 25]))
+
+
+def test_inches_in_pan_mm_stop_if_the_air_is_dry_unless_they_are_a_slip(read_saved):
+    def in_inches(first, last):
+        return LONG.assign(
+            pan_mm=LONG.pan_mm.mask(LONG.date.between(first, last), LONG.pan_mm / 25.4)
+        )
+
+    for record in (
+        in_inches("2010", "2020"),
+        in_inches("2010", "2020")[:60],
+        in_inches("2012", "2014"),
+    ):
+        with pytest.raises(RecordError, match=r"looks like inches.*--unit pan_mm=in"):
+            read_saved(record)
+    slip = in_inches("2012-01-01", "2012-01-31")
+    np.testing.assert_allclose(read_saved(slip).table.pan_mm, slip.pan_mm)
+    cold = daily(400, tmax_c=(5, 14), tmin_c=(-4, 4), pan_mm=(0, 0.6))
+    assert read_saved(cold).table.pan_mm.equals(cold.pan_mm)
+
+
+def test_a_high_wind_stops_only_if_the_pan_denies_it(read_saved):
+    windy = daily(90, tmax_c=(26, 32), tmin_c=(12, 16), wind_ms=(7, 15), pan_mm=(4, 7))
+    with pytest.raises(RecordError, match=r"wind_ms is very high.*--unit wind_ms=km/h"):
+        read_saved(windy)
+    assert "very high" not in " ".join(read_saved(windy, units={"wind_ms": "km/h"}).notes)
+    for record in windy.assign(pan_mm=2 * windy.pan_mm), windy.drop(columns="tmin_c"):
+        assert "very high" in " ".join(read_saved(record).notes)
+
+
+def test_more_donors_than_are_used_are_refused(save, read_saved):
+    names = [f"S{i}" for i in range(33)]
+    stations = save(f"station,donors\n014015,{';'.join(names[:32])}\n", "stations.csv")
+    assert read_saved(RECORD, stations=stations).table.donors[0].count(";") == 31
+    stations = save(f"station,donors\n014015,{';'.join(names)}\n", "stations.csv")
+    with pytest.raises(RecordError, match=r"stations.csv line 2: donors names 33 .* limit is 32"):
+        read_saved(RECORD, stations=stations)
+    with pytest.raises(RecordError, match="donors names 33"):
+        read_saved(RECORD.assign(donors=";".join(names)))

@@ -203,3 +203,77 @@ def test_a_zone_in_the_name_of_the_column(header, behind, read_saved):
     moved = local.assign(date=local.date - pd.Timedelta(behind)).rename(columns={"date": header})
     table = read_saved(moved, columns={"date": header}, timezone="Australia/Darwin").table
     assert_days(table, by_pandas(local))
+
+
+DAY = EARLIER.date
+SUN = np.sin((EARLIER.hour - 5.5) / 12 * np.pi).clip(0)
+AMOUNTS = {
+    "pan_mm": (0.6 * SUN + 0.05 * HOURLY.rain_mm).round(2),
+    "rain_mm": 1.2 * (STAMPS.hour == 12) * (STAMPS.day % 2) + 0.4 * HOURLY.index.isin([24, 25]),
+    "sunshine_h": 1.0 * (SUN > 0),
+    "solar_mj_m2": (3 * SUN).round(2),
+}
+
+
+@pytest.mark.parametrize("name", AMOUNTS)
+@pytest.mark.parametrize("kind", ["own", "daily", "from 9 am", "endless"])
+def test_a_running_total_gives_the_days_of_its_amounts(name, kind, read_saved):
+    own = AMOUNTS[name]
+    values = {
+        "own": own,
+        "daily": own.groupby(DAY).cumsum(),
+        "from 9 am": own.groupby((HOURLY.index + 15) // 24).cumsum(),
+        "endless": 310 + own.cumsum(),
+    }[kind]
+    ends = {"day_ends": time(9)} if kind == "from 9 am" else {}
+    table, expected = (
+        read_saved(HOURLY.assign(**{name: each.round(2)}), **ends, **said).table[name].tolist()
+        for each, said in ((values, {}), (own, {"amounts": {name: "own"}}))
+    )
+    if kind == "endless":  # nothing shows where the total stood before its first row
+        expected[0] = np.nan
+    assert table == pytest.approx(expected, nan_ok=True)
+    assert np.nansum(table) > 0
+
+
+def test_a_total_that_drops_out_or_loses_rows_spoils_only_those_days(read_saved):
+    logged = rows(days=7)
+    expected = by_pandas(logged).rain_mm.tolist()
+    logged["rain_mm"] = (500 + logged.rain_mm.cumsum()).round(1)
+    logged.loc[60, "rain_mm"] = 0
+    table = read_saved(logged.drop(119)).table
+    kept = [each if day in (1, 3, 6) else np.nan for day, each in enumerate(expected)]
+    assert table.rain_mm.tolist() == pytest.approx(kept, nan_ok=True)
+
+
+def test_rain_that_could_be_either_is_refused_until_it_is_said(read_saved):
+    logged = HOURLY.assign(rain_mm=1.2 * (HOURLY.index >= 83))
+    with pytest.raises(RecordError, match=r"record.csv, station Elm: .*--amounts rain_mm=running"):
+        read_saved(logged)
+    for kind, rain_mm in ("running", 1.2), ("own", 15.6):
+        assert read_saved(logged, amounts={"rain_mm": kind}).table.rain_mm[3] == rain_mm
+
+
+@pytest.mark.parametrize("name", [*AMOUNTS, "Sun (W/m2)"])
+def test_a_sum_that_lost_its_noon_rows_has_no_value(name, read_saved):
+    field = name if name in AMOUNTS else "solar_mj_m2"
+    logged = HOURLY.assign(**{name: AMOUNTS.get(name, 800 * SUN)})
+    logged.loc[59, name] = np.nan
+    table = read_saved(logged.drop([35, 36]), columns={field: name}).table
+    assert (table[field].isna().tolist(), table.tmean_c.count()) == ([False, True, True, False], 4)
+
+
+def test_a_late_row_or_radiation_lost_at_night_costs_no_day(read_saved):
+    logged = HOURLY.assign(solar_mj_m2=AMOUNTS["solar_mj_m2"])
+    whole = read_saved(logged).table
+    logged.loc[[25, 26], "solar_mj_m2"] = np.nan
+    logged.loc[60, "date"] += pd.Timedelta("5s")
+    sums = ["solar_mj_m2", "rain_mm"]
+    pd.testing.assert_frame_equal(read_saved(logged).table[sums], whole[sums])
+
+
+@pytest.mark.parametrize(("lost", "whole"), [(1, True), (2, False), (3, False), (4, False)])
+def test_a_number_in_which_a_toa5_file_was_cut_is_left_out(lost, whole, read_saved):
+    records = read_saved(toa5(HOURLY.assign(rain_mm=HOURLY.rain_mm + 0.5))[:-lost])
+    assert records.table.rain_mm.notna().tolist() == [True, True, True, whole]
+    assert any("Rain_Tot in line 100" in note for note in records.notes) != whole
