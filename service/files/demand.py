@@ -38,7 +38,7 @@ def _air(columns: FieldValues) -> tuple[Values, Values, Values]:
     humidity = (_field(columns, name, "rh_pct") for name in ("rh_max_pct", "rh_min_pct"))
     measured = air.vapour_kpa(tmax_c, tmin_c, *humidity)
     at_dew = air.saturation_kpa(_field(columns, "dewpoint_c", "tmin_c").clip(-90, 60))
-    return tmax_c, tmin_c, np.where(np.isnan(measured), at_dew, measured)
+    return tmax_c, tmin_c, np.asarray(np.where(np.isnan(measured), at_dew, measured), np.float64)
 
 
 def dry_days(columns: FieldValues) -> NDArray[np.bool_]:

@@ -165,12 +165,16 @@ def monthly_sums(months: Dates, columns: FieldValues, units: Mapping[str, str]) 
     """Doubts that months hold their sums, where daily means were expected."""
     summed = {name for name, unit in units.items() if find_unit(name, unit) is PER_MONTH}
     given = ~np.isnan(columns["pan_mm"])
-    if given.any() and "pan_mm" not in summed:
+    if given.any():
         pan_mm, by_heat = columns["pan_mm"][given], most_by_heat_mm(columns)[given]
         by_sun = most_by_sun_mm(months, columns)[given]
         over = pan_mm > np.fmin(np.fmin(by_heat, by_sun), _MAX_MEAN_MM)
         lasting = (over[2:] & over[1:-1] & over[:-2]).any()  # one month alone may be a slip
-        if np.isnan(by_heat).all() and np.median(pan_mm) > _DESERT_MEAN_MM:
+        if (
+            "pan_mm" not in summed
+            and np.isnan(by_heat).all()
+            and np.median(pan_mm) > _DESERT_MEAN_MM
+        ):
             yield _sums("pan_mm", months[given], pan_mm)
         elif lasting or 2 * over.sum() >= len(over):
             yield _sums("pan_mm", months[given][over], pan_mm[over])

@@ -196,7 +196,7 @@ def _across_the_dark(weights_s: Seconds, times: Seconds, solar: Values, at_start
     """Rows that were lost in the night had no radiation to lose."""
     gaps_s = np.diff(times)
     dark_s = gaps_s * ((solar[1:] == 0) & (solar[:-1] == 0) & (gaps_s <= _LONGEST_DARK_GAP_S))
-    return np.maximum(weights_s, np.pad(dark_s, (0, 1) if at_start else (1, 0)))
+    return np.asarray(np.maximum(weights_s, np.pad(dark_s, (0, 1) if at_start else (1, 0))))
 
 
 def _wanted(
