@@ -153,7 +153,7 @@ def _days(
         if statistic in ("sum", "running"):
             tally = Tally(own[given], (times + ahead_s)[given], -shift_s)
             if statistic == "running" or tally.is_running(name, f"{origin}, station {station}"):
-                notes.add(station, f"took {name} for a running total; --amounts says otherwise")
+                notes.add(station, f"took {name} for a running total; see --amounts")
                 own = np.full(len(own), np.nan)
                 own[given] = tally.amounts(_weights_s(np.diff(times[given]))[0])
         statistic = "sum" if statistic in AMOUNTS else statistic
