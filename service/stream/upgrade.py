@@ -6,6 +6,7 @@ estimates stand in for what is gone. Nothing is overwritten until a partition's 
 
 from __future__ import annotations
 
+import math
 import struct
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -173,11 +174,14 @@ def _make_up(
     station: HeldStation, published: Mapping[bytes, bytes], snapshot: _Snapshot | None
 ) -> None:
     """Make up for whatever a station has lost from the readings topic."""
-    record = station.record
+    record, header = station.record, station.header
     if snapshot:
         _carry(record, _fold(published))
         record.add([(fact, (0, 0, 0)) for fact in snapshot.facts], before_upgrade=True)
         station.pack()
+    else:  # scores that cannot be made again are left as they are
+        first_day = record.stretches[0][0] if record.stretches else math.inf
+        header.mark([day for day in header.published_days() if day < first_day], published=False)
 
 
 def _fold(estimates: Mapping[bytes, bytes]) -> NDArray[np.void]:
