@@ -20,6 +20,7 @@ from service.record.tables import join_estimates, records_of
 
 NETWORKS = ("australia", "usa", "colima", "india")
 UNSCORED_READINGS, LEAST_SCORED_DAYS = 30, 100
+STEP_ROUNDS = 8  # a step in winter takes far longer to catch, so a median of few is unsteady
 Scores = dict[str, float]
 
 
@@ -65,7 +66,7 @@ class Trials:
         rng, read = np.random.default_rng(0), self.days["pan_mm"].notna()
         untouched, delays = self._fill(self.days, live=True)["flags"], []
         room = self.nth_reading.groupby(self.station).transform("max") - self.nth_reading
-        for factor, flag in [(1.2, Flag.DRIFT_UP), (0.8, Flag.DRIFT_DOWN)] * 2:
+        for factor, flag in [(1.2, Flag.DRIFT_UP), (0.8, Flag.DRIFT_DOWN)] * STEP_ROUNDS:
             free = read & (self.nth_reading > 730) & (room >= 365) & (untouched & flag == 0)
             starts = self.nth_reading[free].groupby(self.station).sample(random_state=rng)
             since = self.nth_reading - self.station.map(starts.set_axis(self.station[starts.index]))

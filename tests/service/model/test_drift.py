@@ -34,7 +34,7 @@ def test_a_step_is_caught_sized_dated_and_followed(table, factor, flag):
     assert START < raised[0] < START + 30
     assert 30 <= len(raised) <= 90
     assert flagged(out, "shifted")[raised[0] :].all()  # it never comes to look normal
-    assert out.shift_pct.iloc[raised[0] + 29] == pytest.approx(100 * (factor - 1), rel=0.3)
+    assert out.shift_pct[raised[0] :].mean() == pytest.approx(100 * (factor - 1), rel=0.3)
     assert abs(out.shift_start.iloc[-1] - table.date[START]) <= pd.Timedelta(days=10)
     assert out.estimate_mm[-365:].sum() == pytest.approx(faulty.pan_mm[-365:].sum(), rel=0.02)
     assert out.expected_mm[-365:].sum() == pytest.approx(table.pan_mm[-365:].sum(), rel=0.06)
