@@ -37,10 +37,16 @@ def edited_records(read: Readings) -> dict[str, Record]:
     records = records_of(read.table)
     if read.options.edits:
         add_edits(records, read_edits(read.options.edits, records, read.options))
-        if idle := idle_edits(records, read.options):
-            read.notes.append(idle)
-            note(f"Note: {idle}")
+    for text in filter(None, (idle_edits(records, read.options), absent_donors(records))):
+        read.notes.append(text)
+        note(f"Note: {text}")
     return records
+
+
+def absent_donors(records: Mapping[str, Record]) -> str | None:
+    """A note on donors that have no record, as one with a mistyped name would not."""
+    absent = sorted({name for record in records.values() for name in record.donors} - set(records))
+    return f"some donors have no record, and lend nothing: {some(absent, 3)}" if absent else None
 
 
 def idle_edits(records: Mapping[str, Record], options: ReadOptions) -> str | None:

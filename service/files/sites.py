@@ -15,8 +15,7 @@ from service.files.notes import Notes, RecordError, some
 from service.files.numbers import read_numbers
 from service.files.options import Layout
 from service.files.sheet import Sheet, distinct, key
-from service.model.hindsight.parameters import MOST_NAMED_DONORS
-from service.record.reading import SITE_FIELDS, SITE_RANGES
+from service.record.reading import MAX_DONORS, SITE_FIELDS, SITE_RANGES
 
 Facts = dict[str, dict[str, Any]]  # by a station's identity, then by field, `donors` or `name`
 
@@ -86,10 +85,10 @@ def _donor_names(text: str) -> list[str]:
 def _refuse_too_many_donors(sheet: Sheet, header: str) -> None:
     texts, codes = distinct(sheet.cells[header])
     counts = np.array([len({*_donor_names(text)}) for text in texts], np.int64)[codes]
-    if (over := counts > MOST_NAMED_DONORS).any():
+    if (over := counts > MAX_DONORS).any():
         raise RecordError(
             f"{sheet.origin} {sheet.place(over)}: {header} names {counts.max()} stations, and "
-            f"the limit is {MOST_NAMED_DONORS}. Keep the nearest, or leave the cell empty."
+            f"the limit is {MAX_DONORS}. Keep the nearest, or leave the cell empty."
         )
 
 

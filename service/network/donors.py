@@ -107,7 +107,7 @@ def candidates(
     for name, donors in named.items():
         if donors:
             present = [donor for donor in dict.fromkeys(donors) if donor in sites and donor != name]
-            found[name] = tuple(present[: hp.MOST_NAMED_DONORS])
+            found[name] = tuple(present)
     return found
 
 

@@ -111,7 +111,8 @@ class Reading(BaseModel):
     donors: str | None = Field(
         None,
         max_length=reading.MAX_DONORS_LENGTH,
-        description="The stations to borrow from, separated by semicolons.",
+        pattern=f"^[^;]*(;[^;]*){{0,{reading.MAX_DONORS - 1}}}$",
+        description=f"Up to {reading.MAX_DONORS} stations to borrow from, separated by semicolons.",
     )
     correction: bool | None = Field(
         None, description="The message outranks plain readings, and its nulls withdraw values."

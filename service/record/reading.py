@@ -28,6 +28,7 @@ FIELDS = WEATHER_FIELDS + PAN_FIELDS + SITE_FIELDS
 EXTRA_PREFIX = "x_"
 MAX_EXTRAS = 32  # per station: the cost of a day grows with the square of this
 MAX_NAME_LENGTH = 200  # of a station or an extra channel
+MAX_DONORS = 32
 MAX_DONORS_LENGTH = 500  # of all their names together
 MAX_PAN_DAYS = 366
 MAX_MAGNITUDE = 1e12  # no instrument reads more, and the square of this still fits a float32

@@ -82,3 +82,9 @@ def test_zeros_on_days_off_are_known_from_the_first_week(table):
     sundays = table.index[table.date.dt.day_of_week == 6]
     rows = filled(changed(table, sundays, pan_mm=0.0)).rows[sundays]
     assert (rows["flags"] & Flag.SUSPECT).all()
+
+
+def test_a_donor_without_a_record_is_named(table):
+    stations = pd.DataFrame({"station": ["a"], "donors": ["Mildrua"]})
+    with pytest.warns(UserWarning, match="donors have no record.*Mildrua"):
+        fill_gaps(table[:30].assign(station="a"), stations)

@@ -41,7 +41,6 @@ LASTING_DAYS = 1500.0  # judged: their time scale
 DONOR_KM = 250.0  # judged: the furthest that a donor is looked for
 CANDIDATES = 16  # judged: the nearest stations that are tried
 MOST_DONORS = 8  # fitted: more add little but time
-MOST_NAMED_DONORS = 32  # judged: further names in `donors` are not used
 LEAST_CORRELATION = 0.25  # judged: a donor's channel that follows the station's less is no reason
 LEAST_Z = 4.5  # judged: nor is one whose correlation is fewer standard errors than this from zero
 LEAST_GAIN = 0.005  # fitted: the share of a channel's variance that a further donor must explain

@@ -103,6 +103,7 @@ def test_a_message_leaves_out_what_is_missing():
     [
         ({"pan_mm": None, "pan_days": 3.0, "x_cloud": 2, "x_gust": None}, True),
         ({"date": "1994-07", "donors": "a;b", "correction": True}, True),
+        ({"donors": ";".join(map(str, range(33)))}, False),
         ({"date": "1994"}, False),
         ({"cloud": 2}, False),
         ({"x_cloud": "2"}, False),
