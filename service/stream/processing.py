@@ -24,7 +24,6 @@ from service.stream.telemetry import Telemetry
 log = logging.getLogger(__name__)
 
 DIRTY = "dirty"  # beside a group's offset: its worker has output yet to publish
-_BATCH_MESSAGES = 30_000  # more would spare commits, but each takes over 2 kB of memory meanwhile
 _MOST_MESSAGES, _MOST_S = 150_000, 10  # of one step's publishing; the other stations stay dirty
 
 
@@ -56,7 +55,8 @@ class Processing:
 
     def step(self, inputs: Inputs, stop: Event) -> None:
         """Handle the next batch, and whatever else is due. If stopped, commit none of it."""
-        records = inputs.take(_BATCH_MESSAGES)
+        # A batch should dwarf the pieces that are stored for its stations.
+        records = inputs.take(min(max(30_000, 20 * len(self.telemetry.statuses)), 60_000))
         if records is None:
             return
         self.telemetry.working(MAX_STEP_S)
