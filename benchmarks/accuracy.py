@@ -171,4 +171,6 @@ def run() -> None:
     cells = pd.DataFrame({name: validation_cells(record) for name, record in records.items()})
     publish("validation", ["Hidden", "Method", *NETWORKS], cells.reset_index().to_numpy())
     figures = pd.DataFrame({name: all_trials(record) for name, record in records.items()})
-    publish("accuracy", ["Trial", *NETWORKS], figures.map("{:#.4g}".format).reset_index().to_numpy())
+    publish(
+        "accuracy", ["Trial", *NETWORKS], figures.map("{:#.4g}".format).reset_index().to_numpy()
+    )

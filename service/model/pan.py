@@ -25,7 +25,7 @@ PREMISE_RANGES = (10.0, 15.0, 60.0)
 N_RULE_TERMS = 1 + len(PREMISE_RANGES)
 
 LEARNED_DAYS = p.LONGEST_INFERRED_DAYS + 1  # a longer total is shared, but teaches nothing
-_REVISABLE_DAYS = 64  # enough for a month's total, or a stuck pan that is read twice a week
+_REVISABLE_DAYS = 35  # enough for a month's total, or a stuck pan that is read thrice a week
 
 NOTE = struct(
     penpan_mm="f8",

@@ -47,8 +47,8 @@ SENSOR = struct(
     odd_evidence="f8",
     fault_day="i8",  # the first day of the fault that was found today
     history=("f8", HISTORY_DAYS),  # as received, the latest first
-    matches=("f8", HISTORY_DAYS),  # changes in a row that copied those of so many days before
-    match_days=("f8", HISTORY_DAYS),  # the days that those span
+    matches=("f4", HISTORY_DAYS),  # changes in a row that copied those of so many days before
+    match_days=("f4", HISTORY_DAYS),  # the days that those span
 )
 
 
@@ -139,7 +139,7 @@ def _copied_days(sensor: Struct, received: float) -> int:
         )
         equal += same
         if matches[lag] > most:
-            most, days = matches[lag], match_days[lag]
+            most, days = float(matches[lag]), float(match_days[lag])
     for lag in range(HISTORY_DAYS - 1, 0, -1):
         history[lag] = history[lag - 1]
     history[0] = received
