@@ -1,11 +1,13 @@
 """No value is read under another column's name."""
 
-import pandas as pd
+import math
+
 import pytest
 
 from service.files.notes import RecordError
 from service.files.read import read_records
 from tests.support.records import made_up_record
+from tests.support.workbook import workbook
 
 RECORD = made_up_record()[["date", "pan_mm", "tmax_c", "tmin_c"]].dropna()
 MILD = RECORD.assign(pan_mm=RECORD.pan_mm / 2, tmax_c=RECORD.tmax_c / 2, tmin_c=RECORD.tmin_c / 3)
@@ -37,7 +39,7 @@ def test_an_empty_name_is_passed_over_though_the_last_column_holds_remarks(read_
 
 
 def test_a_worksheet_whose_header_is_pushed_aside(tmp_path):
-    rows = [["date", None, "pan_mm", "tmax_c", "tmin_c"], *MILD.to_numpy().tolist()]
-    pd.DataFrame(rows).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    rows = [["date", math.nan, "pan_mm", "tmax_c", "tmin_c"], *MILD.to_numpy().tolist()]
+    (tmp_path / "a.xlsx").write_bytes(workbook(Data=rows))
     with pytest.raises(RecordError, match="do not reach as far as 'tmin_c'"):
         read_records([tmp_path / "a.xlsx"])
