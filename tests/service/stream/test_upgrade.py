@@ -70,7 +70,7 @@ def test_an_upgrade_that_is_killed_again_and_again_loses_nothing_and_leaves_no_p
         old.stop()
     produce(site, [(None, b"new poison")])
     for number, piece in enumerate(later):
-        workers += [site.start("serve", *QUICK) for _ in range(2 - len(workers))]
+        workers += [site.start("serve", *QUICK) for _ in range(min(number + 1, 2) - len(workers))]
         victim = workers.pop(0)
         victim.wait_for_log("Upgraded|Holding" if number % 2 else "Upgrading|Holding")
         time.sleep(chance.uniform(0, 0.05 * number))  # so the first dies before it has finished
