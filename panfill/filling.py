@@ -37,19 +37,24 @@ def edited_records(read: Readings) -> dict[str, Record]:
     records = records_of(read.table)
     if read.options.edits:
         add_edits(records, read_edits(read.options.edits, records, read.options))
-    for text in filter(None, (idle_edits(records, read.options), absent_donors(records))):
+    for text in record_notes(records, read.options):
         read.notes.append(text)
         note(f"Note: {text}")
     return records
 
 
-def absent_donors(records: Mapping[str, Record]) -> str | None:
+def record_notes(records: Mapping[str, Record], options: ReadOptions) -> list[str]:
+    """What the user gave that has no effect on these records."""
+    return list(filter(None, (_idle_edits(records, options), _absent_donors(records))))
+
+
+def _absent_donors(records: Mapping[str, Record]) -> str | None:
     """A note on donors that have no record, as one with a mistyped name would not."""
     absent = sorted({name for record in records.values() for name in record.donors} - set(records))
     return f"some donors have no record, and lend nothing: {some(absent, 3)}" if absent else None
 
 
-def idle_edits(records: Mapping[str, Record], options: ReadOptions) -> str | None:
+def _idle_edits(records: Mapping[str, Record], options: ReadOptions) -> str | None:
     """A note on edits that cover no day of their record, as one with a mistyped year would."""
     idle = [
         f"{name} {edit.first}"

@@ -176,7 +176,7 @@ def _read(
     trust_units: bool = False,
     **mapping: Any,
 ) -> tuple[Readings, dict[str, Record], Settings]:
-    from panfill.filling import absent_donors, idle_edits
+    from panfill.filling import record_notes
     from service.files.edits import edits_of_frame
     from service.files.read import read_frame
     from service.record.tables import add_edits, records_of
@@ -186,7 +186,7 @@ def _read(
     records = records_of(read.table)
     if edits is not None:
         add_edits(records, edits_of_frame(edits, records, read.options))
-    read.notes.extend(filter(None, [idle_edits(records, read.options), absent_donors(records)]))
+    read.notes.extend(record_notes(records, read.options))
     return read, records, settings
 
 

@@ -1,4 +1,4 @@
-"""Types and small sums that the model's kernels share."""
+"""Types and small sums that the model and its readers share."""
 
 from __future__ import annotations
 
@@ -47,3 +47,10 @@ def add_scaled(target: Floats, source: Floats, factor: float) -> None:
 def assign(target: Any, source: Any) -> None:
     for i in range(len(source)):
         target[i] = source[i]
+
+
+def runs(labels: NDArray[Any]) -> list[tuple[int, int]]:
+    """The start and stop of each run of equal labels that are not zero."""
+    bounds = np.flatnonzero(np.diff(labels.astype(np.int64), prepend=0, append=0))
+    labelled = labels[bounds[:-1]] != 0
+    return list(zip(bounds[:-1][labelled].tolist(), bounds[1:][labelled].tolist(), strict=True))

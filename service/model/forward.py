@@ -21,6 +21,7 @@ from service.model.pan import NOTE, DayArrays, Pan
 from service.model.settings import Settings
 from service.model.weather import Weather
 from service.record.days import DAY, Action, Days, Site
+from service.record.entries import join_rows
 from service.record.estimate import ESTIMATE, WEATHER_USED, Flag
 
 _NO_DATE = np.datetime64("NaT", "D")
@@ -93,7 +94,7 @@ class Model:
         changed, revisable = run(*inputs, held, table, measured, faults)
         if n_days:
             self.next_day = days.first_day + n_days
-            self._held = DayArrays(*(_copied(part[revisable:]) for part in table))
+            self._held = DayArrays(*(join_rows([part[revisable:]]) for part in table))
         rows, used, notes = (part[changed:] for part in table)
         return Output(rows.view(ESTIMATE), used.view(WEATHER_USED), notes, measured, faults)
 
@@ -112,16 +113,11 @@ def _table(n_days: int) -> DayArrays:
     return DayArrays(*(np.zeros(n_days, dtype) for dtype in _DTYPES))
 
 
-def _copied(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy by bytes, as NumPy copies structured arrays a field at a time."""
-    return np.ndarray(array.shape, array.dtype, bytearray(array.view(np.uint8)))
-
-
 def _deep_copy(value: Any) -> Any:
     if isinstance(value, tuple):
         return type(value)(*map(_deep_copy, value))
     if isinstance(value, np.ndarray):
-        return _copied(value) if value.dtype.names else value.copy()
+        return join_rows([value]) if value.dtype.names else value.copy()
     return value
 
 

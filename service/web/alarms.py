@@ -7,8 +7,9 @@ from datetime import date
 
 import numpy as np
 
+from service.model.arrays import runs
 from service.record.estimate import Flag
-from service.web.series import Estimates, runs
+from service.web.series import Estimates
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from service.files.notes import counted
+from service.model.arrays import runs
 from service.model.spells import Spell
 from service.network.filled import Filled
 from service.record.edits import Edit
@@ -95,7 +96,7 @@ class _Doubts:
             ("unusual", flags & Flag.UNUSUAL != 0, _unusual),
             ("replaced", ~np.isnan(self._rows["replaced_mm"]), _replaced),
         ):
-            for start, stop in series.runs(found * decision):
+            for start, stop in runs(found * decision):
                 first, last = self._dates[start].item(), self._dates[stop - 1].item()
                 yield self._item(kind, first, last, words(self._rows[start:stop]))
 

@@ -34,13 +34,6 @@ def latest(days: Estimates, count: int) -> Estimates:
     return days[np.searchsorted(days["date"], start, side="right") :]
 
 
-def runs(labels: NDArray[Any]) -> list[tuple[int, int]]:
-    """The start and stop of each run of equal labels that are not zero."""
-    bounds = np.flatnonzero(np.diff(labels.astype(np.int64), prepend=0, append=0))
-    labelled = labels[bounds[:-1]] != 0
-    return list(zip(bounds[:-1][labelled].tolist(), bounds[1:][labelled].tolist(), strict=True))
-
-
 def monthly_observed_pct(days: Estimates) -> Floats:
     """The share of each month's days, up to the last row, that have their own reading.
 

@@ -8,8 +8,9 @@ from datetime import timedelta
 import numpy as np
 
 from service.errors import PanfillError
+from service.model.arrays import runs
 from service.record.edits import Edit, FieldEdits
-from service.web.series import Dates, runs
+from service.web.series import Dates
 
 
 def deciding(edits: Sequence[Edit], field: str, dates: Dates) -> list[tuple[int, int, Edit]]:

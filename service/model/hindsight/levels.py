@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from evolving.compiled import entry_point, in_step
 from service.model import arrays
+from service.model.arrays import Floats
 from service.model.hindsight import banded
-
-Array = NDArray[np.float64]
 
 _compiled = entry_point(Path(banded.__file__), Path(arrays.__file__), nogil=True, allocates=False)
 
@@ -36,7 +35,7 @@ class Levels:
     """
 
     def __init__(
-        self, kept: Array, variance: Array, scale_mm: Array, precision: Array, carry: Array
+        self, kept: Floats, variance: Floats, scale_mm: Floats, precision: Floats, carry: Floats
     ) -> None:
         self._scale_mm, self._n_levels = scale_mm, len(variance)
         gain = carry**2 / (1 - carry**2)
@@ -62,14 +61,14 @@ class Levels:
         """Of the residuals' covariance, less that of their noise."""
         return float(2 * np.log(self._factor[:, 0]).sum() + self._of_prior)
 
-    def weigh(self, series: Array) -> Array:
+    def weigh(self, series: Floats) -> Floats:
         """The noise's precision matrix times each of `series`, whose last axis is the days."""
-        weighed: Array = series * self._same_day
+        weighed: Floats = series * self._same_day
         weighed[..., 1:] += series[..., :-1] * self._next_day
         weighed[..., :-1] += series[..., 1:] * self._next_day
         return weighed
 
-    def smooth(self, weighed: Array) -> Array:
+    def smooth(self, weighed: Floats) -> Floats:
         """The part of each series that the levels explain, from what `weigh` made of it."""
         series = np.multiply(np.atleast_2d(weighed), self._scale_mm, order="C")
         levels = np.empty((len(self._factor), len(series)))
@@ -87,14 +86,14 @@ class Levels:
 class Uncertainty:
     """The posterior as a chain: today's levels are `pull` times tomorrow's, plus a shock."""
 
-    def __init__(self, scale_mm: Array, pull: Array, with_sum: Array) -> None:
+    def __init__(self, scale_mm: Floats, pull: Floats, with_sum: Floats) -> None:
         self._scale_mm, self._pull = scale_mm, pull
         self._with_sum = with_sum  # each level's covariance with the sum of that day's levels
-        self.variance: Array = with_sum @ np.ones(with_sum.shape[1]) * scale_mm**2
+        self.variance: Floats = with_sum @ np.ones(with_sum.shape[1]) * scale_mm**2
 
     def of_sums(
-        self, weight: Array | NDArray[np.bool_], period: NDArray[np.intp], n_lags: int
-    ) -> Array:
+        self, weight: Floats | NDArray[np.bool_], period: NDArray[np.intp], n_lags: int
+    ) -> Floats:
         """The covariance of each period's weighted sum with its own and the following periods'."""
         n_periods, n_levels = period[-1] + 1, self._pull.shape[1]
         place = np.arange(len(period)) - np.searchsorted(period, period)
@@ -121,12 +120,12 @@ class Uncertainty:
 
 
 @_compiled
-def _factorise(band: Array) -> None:
+def _factorise(band: Floats) -> None:
     banded.factorise(band)
 
 
 @_compiled
-def _sum_of_levels(factor: Array, series: Array, levels: Array) -> None:
+def _sum_of_levels(factor: Floats, series: Floats, levels: Floats) -> None:
     """Replace each series, which pulls at all of a day's levels alike, by the sum of those."""
     n_series, n_days = series.shape
     n_levels = len(factor) // n_days
@@ -145,7 +144,7 @@ def _sum_of_levels(factor: Array, series: Array, levels: Array) -> None:
 
 
 @_compiled
-def _chain(factor: Array, covariance: Array, pull: Array, with_sum: Array) -> None:
+def _chain(factor: Floats, covariance: Floats, pull: Floats, with_sum: Floats) -> None:
     """Write the band of the levels' `covariance`, and the two arrays of an `Uncertainty`."""
     n_days, n_levels = with_sum.shape
     banded.invert(factor, covariance)

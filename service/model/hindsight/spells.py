@@ -11,7 +11,7 @@ import numpy as np
 
 from service.model import parameters as p
 from service.model import quality
-from service.model.arrays import Floats, Structs
+from service.model.arrays import Floats, Structs, runs
 from service.model.hindsight import parameters as hp
 from service.model.hindsight.changes import WEEK, Change, find_changes
 from service.model.hindsight.imputation import Mask
@@ -94,7 +94,7 @@ def _changes(hindsight: Hindsight, overruled: Mask) -> Iterator[Change]:
             continue
         days = np.arange(start, change.stop)
         pieces = [days]
-        for run in _runs(overruled[days], least_days=WEEK * hp.LEAST_SPELL_WEEKS):
+        for run in _long_runs(overruled[days]):
             pieces[-1:] = pieces[-1][pieces[-1] < days[run][0]], days[run.stop :]
         for piece in (part for each in pieces for part in _within_limits(each, day)):
             if np.count_nonzero(owner[piece] >= 0) >= WEEK:
@@ -111,15 +111,15 @@ def _behind_alarms(hindsight: Hindsight, changes: list[Change]) -> Iterator[Sens
     """The sensors that raised an alarm where, with the neighbours' weather, nothing changed."""
     history = hindsight.history
     live, dates = history.live.rows[: history.n_days], history.day.astype("M8[D]")
-    for run in _runs(live["flags"] & Flag.SHIFTED > 0, least_days=1):
-        start = int(np.searchsorted(dates, live["shift_start"][run.start]))
-        if any(each.start < run.stop and start <= (each.stop or each.start) for each in changes):
+    for raised, stop in runs(live["flags"] & Flag.SHIFTED):
+        start = int(np.searchsorted(dates, live["shift_start"][raised]))
+        if any(each.start < stop and start <= (each.stop or each.start) for each in changes):
             continue
         days = np.zeros(len(dates), bool)
-        days[start : run.stop] = True
-        size = live["shift_pct"][run].mean() / 100
+        days[start:stop] = True
+        size = live["shift_pct"][raised:stop].mean() / 100
         if abs(size) > hp.LEAST_SHIFT and (field := hindsight.moved_sensor(days, size)):
-            yield SensorFault(field, dates[start].item(), dates[run.stop - 1].item(), _MOVED)
+            yield SensorFault(field, dates[start].item(), dates[stop - 1].item(), _MOVED)
 
 
 def _adjust(rows: Structs, spell: Spell, days: Mask, sound_mm: Floats) -> Spell:
@@ -149,7 +149,7 @@ def _overruled_spells(rows: Structs, action: Mask) -> Iterator[Spell]:
     known = has_reading & ((rows["pan_days"] > 0) | np.roll(has_reading, 1))
     known &= ~quality.is_impossible(np.nan_to_num(rows["observed_mm"]), n_days)
     for kind, status in ((Action.ADJUST, "adjusted"), (Action.REJECT, "rejected")):
-        for run in _runs(action == kind, least_days=WEEK * hp.LEAST_SPELL_WEEKS):
+        for run in _long_runs(action == kind):
             days = day[run][known[run]]
             if not used_mm[days].sum():
                 continue
@@ -167,6 +167,7 @@ def _size_pct(read_mm: float, sound_mm: float) -> float:
     return round(100 * float(read_mm / sound_mm - 1), 1)
 
 
-def _runs(days: Mask, least_days: int) -> list[slice]:
-    edges = np.flatnonzero(np.diff(days, prepend=False, append=False)).reshape(-1, 2)
-    return [slice(start, stop) for start, stop in edges.tolist() if stop - start >= least_days]
+def _long_runs(days: Mask) -> list[slice]:
+    """The runs that last long enough to be a spell."""
+    least_days = WEEK * hp.LEAST_SPELL_WEEKS
+    return [slice(start, stop) for start, stop in runs(days) if stop - start >= least_days]
